@@ -1,0 +1,1 @@
+"""Motherlode finds the itemsets that make the money."""

@@ -1,0 +1,1 @@
+"""The mining core. Only `jit`, `exact`, `swarm` and `ranking` load numba, and only when a run starts."""

@@ -1,0 +1,22 @@
+"""Array types, and helpers for compressed rows: row r is `values[offsets[r]:offsets[r + 1]]`."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Int32s = NDArray[np.int32]
+Int64s = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+
+def offsets_of(lengths: Int32s | Int64s) -> Int64s:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def take_rows(offsets: Int64s, rows: Int32s | Int64s) -> tuple[Int64s, Int64s]:
+    """The offsets of the chosen rows laid end to end, and the place that each of their values comes from."""
+    starts = offsets[rows]
+    lengths = offsets[rows + 1] - starts
+    taken = offsets_of(lengths)
+    return taken, np.repeat(starts - taken[:-1], lengths) + np.arange(taken[-1])

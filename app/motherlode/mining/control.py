@@ -1,0 +1,36 @@
+"""The link between a run and whoever waits for it. Any thread may use it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from motherlode.errors import CancelledError
+
+
+@dataclass
+class Control:
+    """The caller reads `progress`, `found` and `phase`, and calls `cancel` or `pause`; miners do the rest."""
+
+    progress: float = 0.0
+    """An estimate from 0 to 1 that never falls."""
+    found: int = 0
+    phase: str = "preparing"
+    """`preparing`, `compiling` (the first run on a machine) or `mining`."""
+    on_compile: Callable[[], None] | None = None
+    """Called when kernels have to be compiled, so that the wait can be explained."""
+    cancelled: bool = False
+    pieces: int = 0
+
+    def cancel(self) -> None:
+        """Make the run raise `CancelledError`."""
+        self.cancelled = True
+
+    def pause(self, pieces: int) -> None:
+        """Make an exact search return soon, with the rest of its work as about `pieces` shards.
+
+        Swarms cannot be split, and run on.
+        """
+        self.pieces = pieces
+
+    def raise_if_cancelled(self) -> None:
+        if self.cancelled:
+            raise CancelledError("The run was cancelled.")

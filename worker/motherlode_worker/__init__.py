@@ -1,0 +1,1 @@
+"""The Celery app. A task is one call of `run_job`."""
