@@ -1,0 +1,1 @@
+"""Files in and out: readers make datasets of them, and writers make them of results."""
