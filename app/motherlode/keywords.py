@@ -35,6 +35,7 @@ class ReadKeywords(TypedDict, total=False):
     decimal: Literal[".", ","] | None
     date_order: DateOrder | None
     encoding: str | None
+    fill_down: bool
     skip_bad_rows: bool
 
 

@@ -14,12 +14,20 @@ from pydantic import (
     model_validator,
 )
 
-from motherlode.errors import InputError
+from motherlode.errors import InputError, LimitError
 
 Format = Literal["spmf", "table", "baskets"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
+COLUMN_FIELDS = ("transaction", "item", "name", "category", "time", "utility", "quantity", "price", "keep")
+
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+_LIMITED = {
+    "max_upload_bytes": "bytes",
+    "max_decompressed_bytes": "bytes unpacked",
+    "max_lines": "lines",
+    "max_items": "distinct items",
+}
 
 
 def _listed(value: object) -> object:
@@ -74,7 +82,7 @@ class ReadOptions(BaseModel):
         None,
         description="The sheet of a workbook, or the file in a zip archive: its name or position from 1.",
     )
-    header_row: Annotated[int, Field(ge=0, le=1000)] | None = Field(
+    header_row: Annotated[int, Field(ge=0, le=200)] | None = Field(
         None, description="The row that holds the headers, from 1, or 0 if there is none. Usually evident."
     )
     separator: Annotated[str, AfterValidator(_separator)] | None = Field(
@@ -89,15 +97,25 @@ class ReadOptions(BaseModel):
     encoding: Annotated[str, AfterValidator(_encoding)] | None = Field(
         None, description="The text encoding, if it is not UTF-8, UTF-16 or cp1252."
     )
+    fill_down: bool = Field(False, description="Read a blank transaction cell as the one above it.")
     skip_bad_rows: bool = Field(
         False, description="Leave out and report a table's unreadable rows, rather than refuse the file."
     )
+
+    @property
+    def named_columns(self) -> list[str]:
+        named = (getattr(self, role) or [] for role in COLUMN_FIELDS)
+        return [name for names in named for name in ([names] if isinstance(names, str) else names)]
 
     @classmethod
     def parse(cls, fields: Mapping[str, Any]) -> Self:
         """Validate `fields`, raising an `InputError` that names the first field at fault."""
         try:
-            return cls.model_validate(fields)
+            # A form sends "" for a field left empty.
+            given = {
+                name: value for name, value in fields.items() if not (isinstance(value, str) and not value)
+            }
+            return cls.model_validate(given)
         except ValidationError as failure:
             first = failure.errors()[0]
             cause = first.get("ctx", {}).get("error")
@@ -112,6 +130,10 @@ class ReadOptions(BaseModel):
     def _check_combination(self) -> Self:
         if self.utility and self.price:
             raise InputError("Give either utility or price, not both.", field="price")
+        if self.format in ("spmf", "baskets"):
+            for role in COLUMN_FIELDS:
+                if getattr(self, role):
+                    raise InputError(f"{role}: the format {self.format} has no columns to name.", field=role)
         return self
 
 
@@ -120,7 +142,13 @@ class ReadLimits(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    max_upload_bytes: int = Field(2**30, ge=1, description="The size of a file as given.")
-    max_decompressed_bytes: int = Field(2**32, ge=1, description="Its size once unpacked.")
-    max_lines: int = Field(50_000_000, ge=1, description="Rows of a table, or lines of a text file.")
-    max_items: int = Field(2_000_000, ge=1, description="Distinct items.")
+    max_upload_bytes: int = Field(2**30, ge=1, description="The most bytes in a file as given.")
+    max_decompressed_bytes: int = Field(2**32, ge=1, description="The most bytes in a file once unpacked.")
+    max_lines: int = Field(50_000_000, ge=1, description="The most rows in a file, or items in all baskets.")
+    max_items: int = Field(2_000_000, ge=1, description="The most distinct items.")
+
+    def check(self, limit: str, amount: int) -> None:
+        if amount > (most := getattr(self, limit)):
+            raise LimitError(
+                f"The file is past the limit of {most:,} {_LIMITED[limit]} ({limit}).", field="file"
+            )

@@ -1,135 +1,153 @@
-"""From a file or a frame to a `Dataset`."""
+"""From a file or a frame to a `Dataset`, in layers:
 
-import gzip
+bytes         sources, text
+a grid        delimited, workbook, frames (all are a grid.Grid)
+its columns   headers, layout, mapping, body
+typed lines   table, baskets, spmf (all give lines.Lines), by way of coded, amounts, times and doubts
+a dataset     catalog, assembly
+
+Each layer writes what it finds into the `Ledger`, from which come the import report and the preview.
+"""
+
 import os
-from pathlib import Path
-from typing import IO, Any, NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
-import polars as pl
-
-from motherlode.errors import InputError
-from motherlode.formats.options import ReadLimits, ReadOptions
-from motherlode.formats.readers.report import ImportReport, Preview
-from motherlode.mining.arrays import offsets_of
-from motherlode.mining.dataset import ITEM_SCHEMA, TAG_SCHEMA, TRANSACTION_SCHEMA, Dataset
-from motherlode.mining.keys import matching_form, natural_order
-from motherlode.mining.money import to_decimal
+from motherlode.errors import InputError, LimitError
+from motherlode.formats.options import COLUMN_FIELDS, Format, ReadLimits, ReadOptions
+from motherlode.formats.readers.assembly import assemble
+from motherlode.formats.readers.baskets import find_shape, read_baskets
+from motherlode.formats.readers.catalog import Catalog, is_catalog, read_catalog
+from motherlode.formats.readers.delimited import DelimitedGrid
+from motherlode.formats.readers.frames import frame_grid, parquet_grid
+from motherlode.formats.readers.grid import Grid
+from motherlode.formats.readers.layout import has_order_lines, is_table
+from motherlode.formats.readers.ledger import Ledger
+from motherlode.formats.readers.lines import Lines
+from motherlode.formats.readers.report import ImportReport, Preview, Problem
+from motherlode.formats.readers.sources import Upload, open_content
+from motherlode.formats.readers.spmf import is_spmf, read_spmf
+from motherlode.formats.readers.table import read_table
+from motherlode.formats.readers.text import Text
+from motherlode.formats.readers.workbook import workbook_grid
+from motherlode.mining.dataset import Dataset
 
 __all__ = ["ImportReport", "Preview", "Source", "Upload", "preview", "read_dataset"]
 
-
-class Upload(NamedTuple):
-    name: str
-    file: IO[bytes]
-
-
 Source = str | os.PathLike[str] | Upload | Any
-_LIMITS = ReadLimits()
-_USUAL = {
-    "transaction": "Order ID", "item": "SKU", "name": "Product name", "category": "Category",
-    "time": "Date", "quantity": "Quantity", "price": "Unit price",
-}  # fmt: skip
+"""A path, an upload, or a polars or pandas frame."""
 
-
-def _load(source: Any) -> bytes:
-    raw = source.file.read() if isinstance(source, Upload) else Path(source).read_bytes()
-    return gzip.decompress(raw) if raw[:2] == b"\x1f\x8b" else raw
-
-
-def preview(
-    source: Source, options: ReadOptions, *, catalog: Source = None, limits: ReadLimits = _LIMITS
-) -> Preview:
-    frame = pl.read_csv(_load(source), infer_schema=False, n_rows=10)
-    rows = [list(row) for row in frame.rows()]
-    return Preview(
-        format="table", columns=frame.columns, rows=rows, mapping={}, dialect={}, sheets=[], problem=None
-    )
+_DEFAULT_LIMITS = ReadLimits()
 
 
 def read_dataset(
-    source: Source, options: ReadOptions, *, catalog: Source = None, limits: ReadLimits = _LIMITS
+    source: Source, options: ReadOptions, *, catalog: Source = None, limits: ReadLimits = _DEFAULT_LIMITS
 ) -> Dataset:
+    """Raises an `InputError` that names the cause if the data is wrong or ambiguous."""
+    return _read(source, options, catalog, limits, Ledger())
+
+
+def preview(
+    source: Source, options: ReadOptions, *, catalog: Source = None, limits: ReadLimits = _DEFAULT_LIMITS
+) -> Preview:
+    """A trial import. It raises only for input past a limit, or with nothing in it to show."""
+    ledger, report, problem = Ledger(), None, None
     try:
-        return _read(source, options, catalog)
-    except (pl.exceptions.PolarsError, OSError, UnicodeError) as failure:
-        raise InputError(f"The file cannot be read: {failure}") from None
+        report = ImportReport(**_read(source, options, catalog, limits, ledger).report)
+    except InputError as error:
+        if isinstance(error, LimitError) or not (ledger.format or error.field == "sheet"):
+            raise
+        if error.field == "sheet":
+            ledger.sheets = ledger.sheets or list(error.candidates)
+        problem = Problem(
+            message=error.message,
+            field=error.field,
+            row=error.row,
+            column=error.column,
+            candidates=list(error.candidates),
+        )
+    return Preview(
+        format=ledger.format or "table",
+        columns=ledger.columns,
+        rows=ledger.sample,
+        mapping=ledger.mapping,
+        dialect=ledger.dialect,
+        sheets=ledger.sheets,
+        problem=problem,
+        report=report,
+    )
 
 
-def _read(source: Source, options: ReadOptions, catalog: Source) -> Dataset:
-    raw, money = b"" if isinstance(source, pl.DataFrame) else _load(source), pl.Decimal(38, 6)
-    first, c = raw.split(b"\n", 1)[0], pl.col
-    spmf = first.startswith(b"@") or (b":" in first and b"," not in first)
-    if spmf:
-        text = pl.Series("line", raw.decode().splitlines()).to_frame().filter(c("line").str.contains(r"^\w"))
-        part = [c("line").str.split(":").list.get(n).str.strip_chars().str.split(" ") for n in (0, 2)]
-        lines = (
-            text.select(item=part[0], utility=part[1])
-            .with_row_index("transaction")
-            .explode("item", "utility")
+def _read(
+    source: Source, options: ReadOptions, catalog: Source, limits: ReadLimits, ledger: Ledger
+) -> Dataset:
+    listed = None if catalog is None else _read_catalog(catalog, options, limits)
+    with _opened(source, options, partial(has_order_lines, options=options), limits, ledger) as opened:
+        lines = _read_lines(opened, options, bool(listed and listed.profits), limits, ledger)
+        if isinstance(opened, Text) and opened.encoding:
+            ledger.dialect["encoding"] = opened.encoding
+    return assemble(lines, listed, limits, ledger)
+
+
+def _read_lines(
+    opened: Text | Grid, options: ReadOptions, has_profits: bool, limits: ReadLimits, ledger: Ledger
+) -> Lines:
+    form: Format | None = options.format
+    if any(getattr(options, role) for role in COLUMN_FIELDS):
+        form = form or "table"
+    if isinstance(opened, Text) and (form == "spmf" or (form is None and is_spmf(opened))):
+        ledger.format = "spmf"
+        return read_spmf(opened, limits, ledger)
+    if form == "spmf":
+        raise InputError("An SPMF file is text, and this is not.", field="format")
+    grid = DelimitedGrid(opened, options.separator) if isinstance(opened, Text) else opened
+    ledger.dialect |= grid.dialect
+    if form is None:
+        form = (
+            "table" if is_table(grid) and not find_shape(grid, options.header_row).is_evident else "baskets"
         )
-    elif options.format == "baskets":
-        text = pl.Series("item", raw.decode().splitlines()).str.split(",").to_frame()
-        lines = text.with_row_index("transaction").explode("item").filter(c("item") != "")
-    else:
-        table = (
-            source.cast(pl.String)
-            if not raw
-            else pl.read_csv(raw, infer_schema=False, separator="\t" if b"\t" in first else ",")
-        )
-        roles = {r: n for r, n in _USUAL.items() if n in table.columns}
-        roles |= options.model_dump(include={*_USUAL, "utility"}, exclude_none=True)
-        named = {r: c(n if isinstance(n, str) else n[0]) for r, n in roles.items()}
-        lines = table.select(**named, **{f"keep {n}": c(n) for n in options.keep or []})
-    missing = [r for r in ("name", "category", "time") if r not in lines.columns]
-    lines = lines.with_columns(pl.lit(None, pl.String).alias(r) for r in missing)
-    factors = (
-        ["utility"]
-        if "utility" in lines.columns
-        else [r for r in ("quantity", "price") if r in lines.columns]
-    )
-    value = pl.lit(10**6, pl.Int64)
-    for factor in factors:
-        value = value * c(factor).cast(money).to_physical() // 10**6
-    lines = lines.with_columns(
-        units=value.cast(pl.Int64), form=matching_form(c("item"), options.case_sensitive)
-    )
-    scale = next(s for s in range(7) if ((lines["units"] % 10 ** (6 - s)) == 0).all())
-    items = lines.group_by("form").agg(
-        c("item").first().str.strip_chars().alias("key"), c("name", "category").first()
-    )
-    items = items[natural_order(items["key"])].with_row_index("id")
-    if catalog is not None:
-        profits = pl.read_csv(_load(catalog), infer_schema=False).select(
-            key="item", profit_numerator=c("profit").cast(money).to_physical(), profit_denominator=10**6
-        )
-        items = items.join(profits, on="key", how="left", maintain_order="left")
-    else:
-        items = items.with_columns(profit_numerator=None, profit_denominator=None)
-    orders = lines.group_by("transaction", maintain_order=True).agg(c("time").first()).with_row_index("t")
-    lines = lines.join(items.select("form", "id"), on="form").join(
-        orders.select("transaction", "t"), on="transaction"
-    )
-    entries = lines.group_by("t", "id").agg(c("units").sum() // 10 ** (6 - scale)).sort("t", "id")
-    tags = [
-        lines.select(transaction="t", column=pl.lit(n), value=f"keep {n}").unique().sort("transaction")
-        for n in options.keep or []
-    ]
-    report = ImportReport(
-        format="spmf" if spmf else "table", value="utility", rows_read=lines.height, rows_used=lines.height,
-        rows_skipped=0, skipped=[], transactions=orders.height, items=items.height,
-        total_utility=str(to_decimal(int(entries["units"].sum()), scale)), lines_merged=0, returns=0,
-        zero_lines=0, rounded_lines=0, total_mismatches=0, largest_baskets=[], notes=[],
-    )  # fmt: skip
-    return Dataset(
-        offsets=offsets_of(entries["t"].rle().struct["len"].cast(pl.Int64).to_numpy()),
-        item_ids=entries["id"].cast(pl.Int32).to_numpy(writable=True),
-        utilities=entries["units"].to_numpy(writable=True),
-        scale=scale,
-        items=items.select(ITEM_SCHEMA.names()).cast(ITEM_SCHEMA),
-        transactions=orders.select(
-            key=None if spmf else "transaction", time=c("time").str.to_datetime("%Y-%m-%d", strict=False)
-        ).cast(TRANSACTION_SCHEMA),
-        tags=pl.concat([pl.DataFrame(schema=TAG_SCHEMA), *tags]),
-        case_sensitive=options.case_sensitive,
-        report=report.model_dump(mode="json"),
-    )
+    ledger.format = form
+    if form == "table":
+        return read_table(grid, options, has_profits, ledger)
+    return read_baskets(grid, options, limits, ledger)
+
+
+def _read_catalog(source: Source, options: ReadOptions, limits: ReadLimits) -> Catalog:
+    try:
+        with _opened(source, ReadOptions(), is_catalog, limits, Ledger()) as opened:
+            return read_catalog(
+                DelimitedGrid(opened, None) if isinstance(opened, Text) else opened, options, Ledger()
+            )
+    except InputError as error:
+        field = "decimal" if error.field == "decimal" else "catalog"
+        raise type(error)(
+            f"catalog: {error.message}",
+            field=field,
+            row=error.row,
+            column=error.column,
+            candidates=error.candidates,
+        ) from None
+
+
+@contextmanager
+def _opened(
+    source: Source, options: ReadOptions, suits: Callable[[Grid], bool], limits: ReadLimits, ledger: Ledger
+) -> Iterator[Text | Grid]:
+    """`suits` picks among the sheets of a workbook."""
+    if not isinstance(source, str | os.PathLike | Upload):
+        yield frame_grid(source, limits)
+        return
+    with open_content(source, options.sheet, limits) as content:
+        ledger.sheets = content.members
+        if content.members:
+            ledger.dialect["sheet"] = content.name
+        if content.kind == "workbook":
+            yield workbook_grid(
+                content.read_all(), None if content.members else options.sheet, suits, limits, ledger
+            )
+        elif content.kind == "parquet":
+            yield parquet_grid(content.read_all(), limits)
+        else:
+            yield Text(content, options.encoding, limits)

@@ -63,3 +63,6 @@ class Preview(BaseModel):
     dialect: dict[str, str | int] = Field(description="How the file is spelled, as read options.")
     sheets: list[str] = Field(description="A workbook's sheets, or an archive's files.")
     problem: Problem | None = Field(description="What must be settled before the file can be imported.")
+    report: ImportReport | None = Field(
+        None, description="What an import would report, if there is no problem."
+    )

@@ -1,0 +1,199 @@
+"""A basket per line: plain items, or the papers' `item:quantity`. A line may start with the basket's id."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from motherlode.errors import InputError
+from motherlode.formats.options import ReadLimits, ReadOptions
+from motherlode.formats.readers import headers
+from motherlode.formats.readers.amounts import plain_amounts
+from motherlode.formats.readers.coded import TEXT, Coded, Coder, joined, run_starts
+from motherlode.formats.readers.grid import Grid
+from motherlode.formats.readers.ledger import SAMPLE_ROWS, Ledger
+from motherlode.formats.readers.lines import Lines
+from motherlode.formats.readers.sources import quoted
+from motherlode.mining.arrays import Int64s
+
+_ITEM_HEADER = re.compile(r"(?:items?|itemsets?|products?|basket|transactions?|artikel|column)\d*")
+_LIST_HEADERS = ("items", "itemset", "products", "basket", "transaction", "transactions")
+_LEADING_ID = re.compile(r"(?i)(t?)(\d{1,9})(?::?\s+|:?$)")
+_PAIR = re.compile(r"[^:]\s*:\s*-?\d[\d.]*(?:[\s,;]|$)")
+_BRACKETED_PAIR = r"\(\s*([^(),:]+?)\s*[,:]\s*(-?[0-9.]+)\s*\)"
+_TOKEN = r"[^,;:\s][^,;:]*:\s*[^\s,;]*|[^,;\s][^,;]*"
+_FLAGS = {"0", "1", "true", "false", "0.0", "1.0", "t", "f", "yes", "no", "?", ""}
+
+
+@dataclass(frozen=True)
+class Shape:
+    header_row: int
+    """From 1, or 0 if there is none."""
+    keyed: bool
+    """Whether a line starts with its id."""
+    listed: bool
+    """Whether one cell lists the items, with commas."""
+    paired: bool
+    """Whether items have quantities."""
+
+    @property
+    def is_evident(self) -> bool:
+        """Whether these are baskets even if their cells line up like a table's."""
+        return self.paired or self.listed or (self.header_row > 0 and not self.keyed)
+
+
+def find_shape(grid: Grid, header_row: int | None) -> Shape:
+    filled = [(n, row) for n, row in enumerate(grid.head, 1) if any(row) and not row[0].startswith("```")]
+    if header_row is None:
+        header_row = grid.header_row or next((n for n, row in filled[:3] if _is_header(row)), 0)
+    header = [cell for cell in grid.head[header_row - 1] if cell] if 0 < header_row <= len(grid.head) else []
+    rows = [row for n, row in filled if n > header_row]
+    texts = [re.sub(_BRACKETED_PAIR, r"\1:\2,", ",".join(row)[:2000]) for row in rows]
+    # All of a line's cells but its id have a colon, which is never so of a table's row with a time.
+    paired = 2 * sum(_is_paired(text) for text in texts) > len(texts)
+    named_key = len(header) > 1 and headers.plain(header[0]) in (*headers.TRANSACTION, "id")
+    keyed = named_key or _counts_up(rows)
+    list_header = len(header) == 1 + keyed and headers.plain(header[-1]) in _LIST_HEADERS
+    listed = list_header and 2 * sum(
+        bool(re.search("[,;]", ",".join(filter(None, row[keyed:])))) for row in rows
+    ) > len(rows)
+    return Shape(header_row, keyed, listed, paired)
+
+
+def read_baskets(grid: Grid, options: ReadOptions, limits: ReadLimits, ledger: Ledger) -> Lines:
+    shape = find_shape(grid, options.header_row)
+    body = [row for row in grid.head[shape.header_row :] if any(row)]
+    _refuse_flags(body)
+    ledger.dialect["header_row"] = shape.header_row
+    ledger.columns = ["items"]
+    ledger.sample = [[", ".join(filter(None, row))] for row in body[:SAMPLE_ROWS]]
+
+    coder, ids, lengths, seen, entries = Coder(["text"]), [], [], 0, 0
+    for block in grid.rows():
+        block, seen = block.slice(max(shape.header_row - seen, 0)), seen + len(block)
+        keys, tokens = _split(block, shape)
+        ids.append(keys)
+        lengths.append(tokens.list.len().fill_null(0).to_numpy())
+        entries += int(lengths[-1].sum())
+        limits.check("max_lines", entries)
+        coder.add(tokens.explode(empty_as_null=False, keep_nulls=False).to_frame("text"))
+    items = coder.finish()["text"].tidied().respelled(pl.when(~TEXT.str.starts_with("```")).then(TEXT))
+    rows = np.arange(shape.header_row + 1, seen + 1)
+    basket = np.repeat(np.arange(len(rows), dtype=np.int32), joined(lengths, np.int64))
+    if not (filled := items.filled).all():
+        items, basket = items.take(filled), basket[filled]
+    if not len(items):
+        raise InputError("The file has no baskets.")
+
+    starts = run_starts(basket)
+    used = basket[starts]
+    above = np.arange(1, shape.header_row)
+    ledger.rows_read = len(above) + len(rows)
+    ledger.skip("above the header", above)
+    ledger.skip("blank", np.delete(rows, used))
+    transaction = np.repeat(np.arange(len(used), dtype=np.int32), np.diff(starts, append=len(basket)))
+    lines = Lines(transaction, rows[used], items, options.case_sensitive)
+    if shape.keyed:
+        lines.keys = pl.concat(ids).gather(used)
+        _refuse_repeated_ids(lines.keys, lines.rows)
+    if shape.paired:
+        _take_quantities(lines, items)
+    return lines
+
+
+def _is_header(row: list[str]) -> bool:
+    """`Item 1, Item 2` or `TID, Items`; or `0, 1, 2`, as pandas writes for columns without names."""
+    names = [headers.plain(cell) for cell in re.sub(r"\(.*\)", "", "\0".join(row)).split("\0") if cell]
+    if len(names) > 3 and names == [str(n) for n in range(len(names))]:
+        return True
+    items = names[1:] if len(names) > 1 and names[0] in (*headers.TRANSACTION, "id") else names
+    if len(items) == 1:
+        return items[0] in _LIST_HEADERS
+    # Items may be called item1 and item2 themselves, but then they are not all there in order.
+    numbered = [name.removesuffix(str(n)) for n, name in enumerate(items, 1) if name.endswith(str(n))]
+    return bool(items) and all(map(_ITEM_HEADER.fullmatch, items)) and len(numbered) >= len(items) - 1
+
+
+def _is_paired(text: str) -> bool:
+    tokens = re.findall(_TOKEN, text)
+    paired = sum(
+        bool(_PAIR.search(token)) and not re.search(r"\d[-/.]\d+[ T]\d\d?:\d\d$", token) for token in tokens
+    )
+    return paired >= max(len(tokens) - 1, 1) and not re.search(r"\d:\d\d:\d\d", text)
+
+
+def _counts_up(rows: list[list[str]]) -> bool:
+    """Whether the lines start T1, T2, T3; or 1, 2, 3 before items that are not numbers."""
+    found = [_LEADING_ID.match(row[0]) for row in rows]
+    numbers = [int(match[2]) for match in found if match]
+    if (
+        len(rows) < 2
+        or len(numbers) < len(rows)
+        or len(set(np.diff(numbers).tolist())) > 1
+        or numbers[1] <= numbers[0]
+    ):
+        return False
+    return all(match and match[1] for match in found) or not any(
+        cell.isdigit() for row in rows for cell in row[1:]
+    )
+
+
+def _split(rows: pl.Series, shape: Shape) -> tuple[pl.Series, pl.Series]:
+    """Each row's id, and the list of its items."""
+    cells, key = pl.col("cells"), pl.lit(None, pl.String)
+    if shape.keyed:
+        # The id is the first cell or, with no header to say so, the first word of it.
+        first = cells.list.first().fill_null("").str.strip_chars()
+        word = r"^[^:]*:?" if shape.header_row else r"^[^\s:]*:?"
+        key = first.str.extract(word, 0).str.strip_suffix(":")
+        cells = pl.concat_list(first.str.replace(word, ""), cells.list.slice(1))
+    if shape.paired:
+        text = (
+            cells.list.join(",").str.replace_all(_BRACKETED_PAIR, "$1:$2,").str.replace_all(r"[\[\]{}]", "")
+        )
+        cells = text.str.extract_all(_TOKEN)
+    elif shape.listed:
+        text = (
+            cells.list.join(",")
+            .str.strip_chars(",[]{} \r")
+            .str.replace_all(r"(?:^|')\s*'|'?\s*[,;]\s*'?|'$", ",")
+        )
+        cells = text.str.split(",")
+    both = rows.to_frame("cells").with_columns(key=key, cells=cells)
+    return both["key"], both["cells"]
+
+
+def _take_quantities(lines: Lines, tokens: Coded) -> None:
+    parts = TEXT.str.splitn(":", 2).struct
+    lines.item = tokens.respelled(parts[0].str.strip_chars())
+    lines.quantity = plain_amounts(tokens.respelled(parts[1].str.strip_chars()))
+    if (bad := lines.quantity.missing | ~lines.item.filled).any():
+        line = int(bad.argmax())
+        row = int(lines.rows[lines.transaction[line]])
+        raise InputError(f"Row {row}: {quoted(tokens[line])} is not of the form item:quantity.", row=row)
+
+
+def _refuse_repeated_ids(keys: pl.Series, rows: Int64s) -> None:
+    if len(repeats := (~keys.is_first_distinct() & (keys != "")).arg_true()):
+        row = int(rows[repeats[0]])
+        raise InputError(
+            f"Row {row} has the id {quoted(keys[repeats[0]])} again. If each row is an order line, set format=table.",
+            field="format",
+            row=row,
+        )
+
+
+def _refuse_flags(rows: list[list[str]]) -> None:
+    cells = [cell.lower() for row in rows[1:] for cell in row[1:]]
+    if (
+        len(rows) > 2
+        and len(rows[0]) > 2
+        and any(cells)
+        and _FLAGS.issuperset(cells)
+        and not _FLAGS.issuperset(rows[0])
+    ):
+        raise InputError(
+            "This has a column per item, with a flag in each cell. Give a row per order line, or list each "
+            "basket's items on its line."
+        )

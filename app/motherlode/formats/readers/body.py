@@ -1,0 +1,94 @@
+"""The wanted columns of a table's rows. A row leaves only by way of the ledger or an error."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from motherlode.errors import InputError
+from motherlode.formats.readers.coded import TEXT, Coded, Coder
+from motherlode.formats.readers.grid import Grid
+from motherlode.formats.readers.layout import Layout
+from motherlode.formats.readers.ledger import Ledger
+from motherlode.formats.readers.sources import quoted
+from motherlode.mining.arrays import Bools
+from motherlode.mining.keys import tidy_form
+
+_TOTALS = (
+    r"(?i)^(?:(?:grand|sub|report|order)[ -]?)?(?:totals?|sum|summe|gesamt(?:summe|ergebnis)?|zwischensumme|"
+    r"totale?s?|(?:eind)?totaal|total g[eé]n[eé]ral)(?:[ :]*$|:| \()"
+)
+
+
+class Body:
+    def __init__(
+        self, grid: Grid, layout: Layout, wanted: Collection[int], lenient: bool, ledger: Ledger
+    ) -> None:
+        self._layout, self._lenient, self._ledger = layout, lenient, ledger
+        self.columns = sorted(wanted)
+        coder = Coder(map(str, self.columns))
+        for block in grid.columns(layout.header_row, len(layout.columns), self.columns):
+            coder.add(block)
+            if grid.overlong and not lenient:
+                raise InputError(
+                    f"Row {grid.overlong[0]} has more than the table's {len(layout.columns)} cells. A cell that "
+                    "holds the separator needs quotation marks. To leave out such rows, set skip_bad_rows.",
+                    row=grid.overlong[0],
+                )
+        self._cells = {int(name): _tidied(column) for name, column in coder.finish().items()}
+        self.rows = np.arange(len(self[self.columns[0]])) + layout.header_row + 1
+        """Each line's row in the file, from 1."""
+        above = np.arange(1, layout.header_row)
+        ledger.rows_read = len(above) + len(self.rows)
+        ledger.skip("above the header", above)
+        if grid.overlong:
+            self.skip({"too many cells": np.isin(self.rows, grid.overlong)})
+
+    def __getitem__(self, column: int) -> Coded:
+        return self._cells[column]
+
+    def __setitem__(self, column: int, cells: Coded) -> None:
+        self._cells[column] = cells
+
+    def totals(self, column: int) -> Bools:
+        return self[column].where(TEXT.str.contains(_TOTALS))
+
+    def repeats_header(self, column: int) -> Bools:
+        return self[column].where(TEXT.str.strip_chars("\ufeff") == self._layout.columns[column])
+
+    def skip(self, reasons: Mapping[str, Bools]) -> Bools:
+        """Leave out lines, each for the first of its reasons. Returns which were kept."""
+        kept = np.ones(len(self.rows), np.bool_)
+        for reason, lines in reasons.items():
+            if lines.any():
+                self._ledger.skip(reason, self.rows[lines & kept])
+                kept &= ~lines
+        if not kept.all():
+            self.rows = self.rows[kept]
+            self._cells = {n: cells.take(kept) for n, cells in self._cells.items()}
+        return kept
+
+    def reject(self, lines: Bools, column: int, reason: str, problem: str) -> Bools:
+        """Refuse the file for the first of `lines`, or skip them if the user allows it."""
+        if lines.any() and not self._lenient:
+            line, more = int(lines.argmax()), int(lines.sum()) - 1
+            raise self.error(
+                line,
+                column,
+                f"{self.place(line, column)} {problem}. "
+                f"To leave out this row{f' and {more:,} more like it' if more else ''}, set skip_bad_rows.",
+            )
+        return self.skip({f"{reason} in {quoted(self._layout.columns[column])}": lines})
+
+    def place(self, line: int, column: int) -> str:
+        """The start of a sentence about a cell."""
+        text = self[column][line]
+        cell = quoted(text) if text else "the cell"
+        return f"Row {self.rows[line]}, column {quoted(self._layout.columns[column])}: {cell}"
+
+    def error(self, line: int, column: int, message: str, field: str | None = None) -> InputError:
+        return InputError(message, field=field, row=int(self.rows[line]), column=self._layout.columns[column])
+
+
+def _tidied(column: Coded) -> Coded:
+    # ="007" is how exports keep a spreadsheet from reading a code as a number.
+    return column.respelled(tidy_form(TEXT).str.replace(r'^="([^"]*)"$', "$1"))

@@ -1,0 +1,125 @@
+"""The catalog: a row per item, with any of its unit profit, name and category."""
+
+import re
+from dataclasses import dataclass
+
+import polars as pl
+
+from motherlode.errors import InputError
+from motherlode.formats.options import ReadOptions
+from motherlode.formats.readers import headers
+from motherlode.formats.readers.amounts import Amounts, read_amounts
+from motherlode.formats.readers.body import Body
+from motherlode.formats.readers.coded import TEXT
+from motherlode.formats.readers.grid import FrameGrid, Grid
+from motherlode.formats.readers.layout import Layout, find_layout
+from motherlode.formats.readers.ledger import Ledger
+from motherlode.formats.readers.sources import listing, quoted
+from motherlode.mining.arrays import Int64s
+from motherlode.mining.keys import matching_form
+
+_ITEM = ("item", *headers.ITEM, "key", "id", "code", "name")
+_PROFIT = headers.UNIT_PROFIT + headers.PROFIT + ("utility", "profitvalue", "profits")
+_PRICE = headers.UNIT_PRICE + headers.PRICE + headers.ITEM_PRICE[:1] + ("value",)
+_NAME = (*headers.ITEM_NAME, "name", "label", "title", *headers.LABEL)
+
+
+@dataclass(frozen=True)
+class Catalog:
+    entries: pl.DataFrame
+    """`key`, `name`, `category`, and `profit` in the units of `profits`."""
+    rows: Int64s
+    profits: Amounts | None
+    profit_column: str | None
+
+    def look_up(self, keys: pl.Series, case_sensitive: bool) -> pl.DataFrame:
+        """The entry of each key, in their order. All null where there is none."""
+        form = matching_form(pl.col("key"), case_sensitive).alias("form")
+        entries = self.entries.with_columns(form, row=self.rows)
+        if entries["form"].n_unique() < entries.height:
+            profit = pl.col("profit")
+            clashes = entries.filter(profit != profit.drop_nulls().first().over("form"))
+            if clashes.height:
+                key, row = clashes["key"][0], clashes["row"][0]
+                raise InputError(
+                    f"catalog: row {row} gives {quoted(key)} a second profit.", field="catalog", row=row
+                )
+            entries = entries.group_by("form").agg(pl.all().drop_nulls().first())
+        found = keys.to_frame("key").select(form).join(entries, on="form", how="left", maintain_order="left")
+        if found["key"].null_count() == found.height:
+            raise InputError(
+                f"catalog: none of its items is in the data. It has {listing(self.entries['key'].head(3).to_list())}, "
+                f"and the data {listing(keys.head(3).to_list())}.",
+                field="catalog",
+            )
+        return found
+
+
+def is_catalog(grid: Grid) -> bool:
+    """Whether a sheet lists items rather than order lines."""
+    return any(
+        headers.find(row, _ITEM) is not None
+        and headers.find(row, headers.TRANSACTION) is None
+        and sum(map(bool, row)) > 1
+        for row in grid.head[:10]
+    )
+
+
+def read_catalog(grid: Grid, options: ReadOptions, ledger: Ledger) -> Catalog:
+    """Its columns go by their usual headers, or by those that `options` name in the data."""
+    grid = _upright(grid)
+    layout = find_layout(grid, None, [])
+    roles = _map_columns(layout, options)
+    body = Body(grid, layout, set(roles.values()), lenient=False, ledger=ledger)
+    body.skip({"no item": ~body[roles["key"]].filled | body[roles["key"]].where(TEXT.str.starts_with("```"))})
+    entries = {role: body[n].spellings.gather(body[n].codes) for role, n in roles.items()}
+    profits, column = None, None
+    if "profit" in roles:
+        cells, column = body[roles["profit"]], layout.columns[roles["profit"]]
+        profits = read_amounts({column: cells}, body.rows, options.decimal, grid.prefers_point)[0][column]
+        if (bad := profits.missing & cells.filled).any():
+            line = int(bad.argmax())
+            raise body.error(line, roles["profit"], f"{body.place(line, roles['profit'])} is not a number.")
+        entries["profit"] = profits.units
+    blanks = {"name": pl.String, "category": pl.String, "profit": pl.Int64}
+    frame = pl.DataFrame(entries).with_columns(
+        pl.lit(None, kind).alias(role) for role, kind in blanks.items() if role not in roles
+    )
+    return Catalog(frame, body.rows, profits, column)
+
+
+def _upright(grid: Grid) -> Grid:
+    """The papers print a profit table on its side, and people type one as `a:5` or `a 5`."""
+    rows = [row for row in grid.head if any(row)]
+    if len(rows) == 2 and len(rows[0]) > 2 and headers.find(rows[1][:1], _PROFIT + _PRICE) is not None:
+        pairs = zip(["item", *rows[0][1:]], rows[1], strict=False)
+        return FrameGrid(pl.DataFrame(list(pairs), dict.fromkeys("ab", pl.String), orient="row"))
+    if rows and all(len(row) <= 2 and re.search("[:=]", row[0]) for row in rows[1:] or rows):
+        text = pl.concat([block.list.join(" ") for block in grid.rows()])
+        return FrameGrid(text.str.extract_groups(r"^(?<a>.*?)\s*(?:[:=]\s*(?<b>[^:=]*))?$").struct.unnest())
+    return grid
+
+
+def _map_columns(layout: Layout, options: ReadOptions) -> dict[str, int]:
+    roles: dict[str, int] = {}
+    for role, named, usual in (
+        ("key", options.item, _ITEM),
+        ("profit", None, _PROFIT + _PRICE),
+        ("name", options.name, _NAME),
+        ("category", options.category, headers.CATEGORY),
+    ):
+        found = headers.find(
+            layout.columns, [headers.plain(named), *usual] if named else usual, roles.values()
+        )
+        if found is not None:
+            roles[role] = found
+    columns = [n for n in range(len(layout.columns)) if layout.kind(n) != "empty"]
+    if len(roles) < 2 and len(columns) == 2 and layout.kind(columns[1]) in ("whole", "number"):
+        if not layout.header_row or re.search("profit|util|margin|price", layout.columns[columns[1]].lower()):
+            return {"key": columns[0], "profit": columns[1]}
+    if "key" not in roles or len(roles) < 2:
+        raise InputError(
+            f"It needs a column 'item', and any of 'profit', 'name' and 'category', but has {listing(layout.columns)}.",
+            candidates=layout.columns,
+        )
+    return roles

@@ -1,0 +1,127 @@
+"""Checks that a table's figures bear out its headers, since a wrong guess would give a plausible wrong result.
+
+A doubt about a guessed column is an error that asks for it by name. One about a named column is a note.
+"""
+
+import numpy as np
+
+from motherlode.errors import InputError
+from motherlode.formats.readers import headers
+from motherlode.formats.readers.amounts import Amounts
+from motherlode.formats.readers.body import Body
+from motherlode.formats.readers.coded import TEXT, run_starts
+from motherlode.formats.readers.ledger import Ledger, counted
+from motherlode.formats.readers.lines import Lines
+from motherlode.formats.readers.mapping import Mapping
+from motherlode.formats.readers.sources import listing, quoted
+from motherlode.formats.readers.times import DAY, NO_TIME
+from motherlode.mining.arrays import Int64s
+
+_SAMPLE_LINES = 20_000
+
+
+def review(
+    lines: Lines,
+    body: Body,
+    mapping: Mapping,
+    amounts: dict[str, Amounts],
+    micros: Int64s | None,
+    ledger: Ledger,
+) -> None:
+    _check_key_is_unique(lines, body, mapping, micros, ledger)
+    if "price" in mapping.guessed and "quantity" in amounts:
+        _check_price_is_per_unit(lines, mapping, amounts)
+    if "utility" in mapping.guessed and headers.plain(mapping.name("utility")) in headers.TOTAL:
+        _check_total_is_per_line(lines, mapping, amounts["utility"])
+    witness = {name: (mapping.layout.columns[n], body[n]) for name, n in mapping.witnesses.items()}
+    if "price" in amounts and "discount" in witness:
+        name, cells = witness["discount"]
+        if count := int(cells.where(TEXT.str.contains("[1-9]")).sum()):
+            ledger.notes.append(f"{quoted(name)} was not taken off the price of {counted(count, 'line')}.")
+    if lines.value is not None and "currency" in witness:
+        name, cells = witness["currency"]
+        if len(found := cells.spellings.drop_nulls().str.to_uppercase().unique().sort()) > 1:
+            raise InputError(
+                f"Column {quoted(name)} has several currencies, {listing(found.to_list())}, whose amounts cannot "
+                f"be added. If the amounts are all in one, set ignore={quoted(name)}.",
+                field="ignore",
+                column=name,
+                candidates=[name],
+            )
+    if len(lines.rows) == len(lines.item) > 1:
+        ledger.notes.append(
+            "Every transaction has one line, so there are no bundles. Check the option transaction."
+        )
+
+
+def _check_key_is_unique(
+    lines: Lines, body: Body, mapping: Mapping, micros: Int64s | None, ledger: Ledger
+) -> None:
+    """Tills start their receipt numbers again each day and in each store."""
+    starts, count = run_starts(lines.transaction), len(lines.rows)
+    marks = {}
+    if micros is not None and len(starts) > count:
+        marks[mapping.name("time")] = np.where(micros[starts] == NO_TIME, 0, micros[starts] // DAY)
+    if "store" in mapping.witnesses and len(starts) > count:
+        store = mapping.witnesses["store"]
+        marks[mapping.layout.columns[store]] = body[store].unified(False).codes[starts].astype(np.int64)
+    spanned = []
+    for name, values in marks.items():
+        owner, known = lines.transaction[starts][values != 0], values[values != 0]
+        one = np.zeros(count, np.int64)
+        one[owner] = known
+        if len(np.unique(owner[one[owner] != known])) > count / 4:
+            spanned.append(name)
+    if not spanned:
+        return
+    key = [*spanned, *(mapping.layout.columns[n] for n in mapping.roles["transaction"])]
+    problem = (
+        f"The same {quoted(mapping.name('transaction'))} recurs with a different {' and '.join(map(quoted, spanned))}, "
+        f"so the numbers seem to start again. If so, set transaction to {listing(key)}"
+    )
+    if "transaction" in mapping.guessed:
+        raise InputError(
+            f"{problem}; if not, to {quoted(key[-1])} alone.", field="transaction", candidates=key
+        )
+    ledger.notes.append(f"{problem}.")
+
+
+def _check_price_is_per_unit(lines: Lines, mapping: Mapping, amounts: dict[str, Amounts]) -> None:
+    """An item's price is steady if it is a unit's; if it is a line's, its price over its quantity is."""
+    name = mapping.name("price")
+    if headers.plain(name) in headers.UNIT_PRICE + headers.UNIT_PROFIT:
+        return
+    if amounts["quantity"].units.min() == amounts["quantity"].units.max() == 10 ** amounts["quantity"].scale:
+        return
+    sample = np.arange(min(len(lines.item), _SAMPLE_LINES))
+    quantity, price = (np.abs(amounts[role].take(sample).roughly()) for role in ("quantity", "price"))
+    sold = quantity > 0
+    items = lines.item.codes[sample][sold]
+    as_unit, as_line = (
+        len(np.unique(items + 1j * np.round(each, 4))) for each in (price[sold], price[sold] / quantity[sold])
+    )
+    if as_line < as_unit or (as_line == as_unit and headers.plain(name) in headers.ITEM_PRICE):
+        raise InputError(
+            f"{quoted(name)} may be the price of one unit or of the whole line"
+            f"{', and its figures look like whole lines' if as_line < as_unit else ''}. "
+            f"Set price={quoted(name)} for a unit, or utility={quoted(name)} for the line.",
+            field="utility",
+            column=name,
+            candidates=[name],
+        )
+
+
+def _check_total_is_per_line(lines: Lines, mapping: Mapping, total: Amounts) -> None:
+    values = total.roughly()
+    follows = lines.transaction[1:] == lines.transaction[:-1]
+    repeats = values[1:] == values[:-1]
+    differs = lines.item.codes[1:] != lines.item.codes[:-1]
+    if (follows & differs).sum() > 1 and repeats[follows].all() and not repeats.all():
+        name = mapping.name("utility")
+        raise InputError(
+            f"{quoted(name)} is the same on all lines of an order, so it seems to be the order's total. Name the "
+            f"line's value with the option utility or price, or set ignore={quoted(name)} to do without one.",
+            field="utility",
+            column=name,
+            candidates=mapping.layout.columns,
+        )

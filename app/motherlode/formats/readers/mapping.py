@@ -1,0 +1,184 @@
+"""Which column plays which part: those that the options name, and the rest by their headers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from motherlode.errors import InputError
+from motherlode.formats.options import COLUMN_FIELDS, ReadOptions
+from motherlode.formats.readers import headers
+from motherlode.formats.readers.layout import Layout, reads_as_key
+from motherlode.formats.readers.ledger import Ledger
+from motherlode.formats.readers.sources import listing, quoted
+
+_LISTS = ("transaction", "time", "keep")
+
+
+@dataclass
+class Mapping:
+    layout: Layout
+    roles: dict[str, list[int]] = field(default_factory=dict)
+    """The columns of each read option."""
+    guessed: set[str] = field(default_factory=set)
+    witnesses: dict[str, int] = field(default_factory=dict)
+    """Columns that are read only to check the others against, and are never stored."""
+    ignored: list[int] = field(default_factory=list)
+
+    def name(self, role: str) -> str:
+        return self.layout.columns[self.roles[role][0]]
+
+    def echo(self) -> dict[str, str | list[str]]:
+        return {
+            role: [self.layout.columns[n] for n in self.roles[role]] if role in _LISTS else self.name(role)
+            for role in COLUMN_FIELDS
+            if role in self.roles
+        }
+
+    def find(self, usual: Sequence[str]) -> int | None:
+        taken = [n for role, columns in self.roles.items() if role != "keep" for n in columns]
+        return headers.find(self.layout.columns, usual, [*taken, *self.ignored])
+
+    def guess(self, role: str, *columns: int | None) -> None:
+        if role not in self.roles and (found := [n for n in columns if n is not None]):
+            self.roles[role] = found
+            self.guessed.add(role)
+
+
+def map_columns(layout: Layout, options: ReadOptions, has_profits: bool, ledger: Ledger) -> Mapping:
+    """`has_profits` tells whether a catalog could put a value on quantities."""
+    mapping = Mapping(layout, ignored=_locate(layout, options.ignore or [], "ignore"))
+    for role in COLUMN_FIELDS:
+        if names := getattr(options, role):
+            mapping.roles[role] = _locate(layout, [names] if isinstance(names, str) else names, role)
+    if len(mapping.roles.get("time", [])) > 2:
+        raise InputError("time: give one column, or a date column and a time-of-day column.", field="time")
+    try:
+        if layout.header_row:
+            _guess_by_header(mapping)
+        else:
+            _guess_by_content(mapping)
+        for role, meaning in (("transaction", "the order or receipt"), ("item", "the item")):
+            if role not in mapping.roles:
+                raise _unsettled(
+                    mapping, f"No column is recognised as {meaning}. Name it with the option {role}", role
+                )
+        _settle_value(mapping, has_profits, ledger)
+    finally:
+        ledger.mapping = mapping.echo()
+    return mapping
+
+
+def _locate(layout: Layout, names: list[str], role: str) -> list[int]:
+    # A form field or a flag may give several columns as one text.
+    if len(names) == 1 and names[0] not in layout.columns and role in (*_LISTS, "ignore"):
+        names = names[0].split(",")
+    return list(dict.fromkeys(layout.locate(name, role) for name in names))
+
+
+def _guess_by_header(mapping: Mapping) -> None:
+    # Anywhere but in Shopify's export, "Name" is more likely a person's.
+    shopify = headers.find(mapping.layout.columns, ["lineitemname"]) is not None
+    mapping.guess("transaction", mapping.find(("name",) if shopify else headers.TRANSACTION))
+    mapping.guess("item", mapping.find(headers.ITEM))
+    if "item" in mapping.guessed:
+        mapping.guess("name", mapping.find(headers.LABEL))
+    mapping.guess("category", mapping.find(headers.CATEGORY))
+    # A date that is part of the order key is still the date.
+    date, clock = (
+        headers.find(mapping.layout.columns, usual, mapping.ignored)
+        for usual in (headers.DATE, headers.CLOCK)
+    )
+    mapping.guess("time", date, clock)
+    mapping.guess("quantity", mapping.find(headers.QUANTITY))
+    for witness, usual in (
+        ("store", headers.STORE),
+        ("currency", headers.CURRENCY),
+        ("discount", headers.DISCOUNT),
+    ):
+        if (column := mapping.find(usual)) is not None:
+            mapping.witnesses[witness] = column
+
+
+def _guess_by_content(mapping: Mapping) -> None:
+    """With no headers, a part is guessed only where just one column could play it."""
+    layout = mapping.layout
+
+    def only(*kinds: str, key: bool = False) -> int | None:
+        found = [n for n in _unused(mapping) if layout.kind(n) in kinds]
+        if key and len(found) > 1:
+            found = [n for n in found if reads_as_key([row[n] for row in layout.body])]
+        return found[0] if len(found) == 1 else None
+
+    if (date := only("date")) is not None:
+        mapping.guess("time", date, only("clock"))
+    mapping.guess("transaction", only("whole", "code", key=True))
+    mapping.guess("item", only("text", "code"))
+    if len(layout.columns) == 2:
+        mapping.guess("item", only("whole"))
+
+
+def _settle_value(mapping: Mapping, has_profits: bool, ledger: Ledger) -> None:
+    roles, columns = mapping.roles, mapping.layout.columns
+    named_quantity = "quantity" in roles and "quantity" not in mapping.guessed
+    if "utility" in roles or "price" in roles or (has_profits and named_quantity):
+        return
+    price = mapping.find(headers.UNIT_PRICE + headers.PRICE + headers.ITEM_PRICE)
+    value, total = mapping.find(headers.LINE_VALUE), mapping.find(headers.TOTAL)
+    # Without a quantity, a price says less about a line than its total does.
+    if value is None and (price is None or "quantity" not in roles):
+        value = total
+    sales = ("utility", value) if value is not None else ("price", price)
+    found = [sales, ("utility", mapping.find(headers.PROFIT)), ("price", mapping.find(headers.UNIT_PROFIT))]
+    choices = [(role, column) for role, column in found if column is not None]
+    if (
+        value == total
+        and value is not None
+        and price is not None
+        and headers.plain(columns[value]) == "amount"
+    ):
+        choices.append(("quantity", value))
+    if len(choices) > 1:
+        ways = " or ".join(f"{role}={quoted(columns[column])}" for role, column in choices)
+        raise InputError(
+            f"A line's value can be taken in more than one way. Choose {ways}.",
+            field="utility",
+            candidates=list(dict.fromkeys(columns[column] for _, column in choices)),
+        )
+    if choices:
+        mapping.guess(*choices[0])
+    elif not has_profits:
+        _mind_unused_figures(mapping, ledger)
+
+
+def _mind_unused_figures(mapping: Mapping, ledger: Ledger) -> None:
+    """Counting occurrences is right for a file with no values, and wrong for one whose values we missed."""
+    layout = mapping.layout
+    kinds = ("number",) if layout.header_row else ("number", "whole")
+    figures = [layout.columns[n] for n in _unused(mapping) if layout.kind(n) in kinds]
+    if figures and {"transaction", "item"} & mapping.guessed:
+        raise InputError(
+            f"No column is recognised as a line's value, but it may be in {listing(figures)}. Name it with the "
+            "option utility, or with quantity and price; or name transaction and item, to do without one.",
+            field="utility",
+            candidates=figures,
+        )
+    if figures:
+        ledger.notes.append(
+            f"The figures in {listing(figures)} were not used. To use them, set utility or price."
+        )
+
+
+def _unused(mapping: Mapping) -> list[int]:
+    used = {n for columns in mapping.roles.values() for n in columns}.union(mapping.ignored)
+    return [n for n in range(len(mapping.layout.columns)) if n not in used]
+
+
+def _unsettled(mapping: Mapping, problem: str, role: str) -> InputError:
+    layout = mapping.layout
+    shown = listing(layout.columns)
+    if not layout.header_row and layout.body:
+        shown = f"{shown} (no header was found; the first row is {listing(layout.body[0])})"
+    return InputError(
+        f"{problem}, or set format=baskets if each line is a basket. The columns are {shown}.",
+        field=role,
+        candidates=layout.columns,
+    )
