@@ -1,10 +1,8 @@
 """The library's front door: `read`, `preview` and `mine`."""
 
 import sys
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future, wait
-from typing import Any, TypeVar, Unpack
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 from motherlode.errors import SpecError
 from motherlode.formats import readers
@@ -16,10 +14,9 @@ from motherlode.mining.control import Control
 from motherlode.mining.dataset import Dataset
 from motherlode.mining.solver import solve
 from motherlode.mining.spec import Spec
-from motherlode.progress import ProgressBar
+from motherlode.progress import Status, in_background
 from motherlode.result import Result
 
-T = TypeVar("T")
 _LIMITS = ReadLimits()
 
 
@@ -61,8 +58,8 @@ def mine(
     With no goal (`min_utility`, `top_k`, ...), this finds the 100 best bundles of 2 to 4 items. `Spec`
     describes each field. A long run shows a progress bar in a terminal or notebook, and Ctrl-C stops it.
     """
-    options: dict[str, Any] = {k: v for k, v in spec.items() if k in ReadOptions.model_fields}
-    parsed = Spec.parse({k: v for k, v in spec.items() if k not in options})
+    options, fields = split_keywords(spec, reading=not isinstance(data, Dataset))
+    parsed = Spec.parse(fields)
     if not isinstance(data, Dataset):
         data = read(data, catalog=catalog, **options)
     elif options or catalog is not None:
@@ -74,34 +71,27 @@ def mine(
         outcome = solve(data, parsed, control)
         return Result.of(outcome, advise(outcome, control))
 
-    return _watch(run, control, progress)
+    def status() -> Status:
+        return control.phase, control.progress if control.phase == "mining" else None, control.found
+
+    try:
+        return in_background(run, status, progress)
+    except BaseException:
+        control.cancel()
+        raise
+
+
+def split_keywords(keywords: Mapping[str, Any], reading: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The read options, and the spec's fields. When `reading`, the columns of `where` are kept unasked."""
+    options = {name: value for name, value in keywords.items() if name in ReadOptions.model_fields}
+    fields = {name: value for name, value in keywords.items() if name not in options}
+    if reading and fields.get("where"):
+        kept = [*(ReadOptions.parse(options).keep or ()), *Spec.parse({"where": fields["where"]}).where]
+        options["keep"] = list({column.casefold(): column for column in kept}.values())
+    return options, fields
 
 
 def _announce_compilation() -> None:
     print(
         "Compiling the miner for this machine. This happens once, and takes up to a minute.", file=sys.stderr
     )
-
-
-def _watch(work: Callable[[], T], control: Control, progress: bool) -> T:
-    """Do `work` on another thread, since Python hears Ctrl-C only between kernels on the main one."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as failure:
-            future.set_exception(failure)
-
-    # A daemon, unlike an executor's thread, does not hold up the exit while it compiles.
-    threading.Thread(target=run, name="motherlode", daemon=True).start()
-    try:
-        with ProgressBar(progress) as bar:
-            while not wait([future], timeout=0.1).done:
-                bar.update(
-                    control.phase, control.progress if control.phase == "mining" else None, control.found
-                )
-    except BaseException:
-        control.cancel()
-        raise
-    return future.result()

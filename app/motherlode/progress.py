@@ -1,15 +1,22 @@
 """A progress bar on standard error, for local and remote runs alike."""
 
 import sys
+import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 # Most runs are over sooner, and never pay for importing rich.
 QUIET_SECONDS = 0.3
+
+T = TypeVar("T")
+Status = tuple[str, float | None, int]
+"""The arguments of `ProgressBar.update`."""
 
 
 class ProgressBar(ExitStack):
@@ -47,6 +54,24 @@ class ProgressBar(ExitStack):
         if not self._line_written:
             self._line_written = True
             self.callback(sys.stderr.write, f"\r{'':50}\r")
+
+
+def in_background(work: Callable[[], T], status: Callable[[], Status], show: bool) -> T:
+    """Wait for `work` on another thread, which leaves this one free to draw the bar and to hear Ctrl-C."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as failure:
+            future.set_exception(failure)
+
+    # A daemon, unlike an executor's thread, does not hold up the exit while it compiles.
+    threading.Thread(target=run, name="motherlode", daemon=True).start()
+    with ProgressBar(show) as bar:
+        while not wait([future], timeout=0.1).done:
+            bar.update(*status())
+    return future.result()
 
 
 def _rich_bar() -> "Progress":

@@ -185,11 +185,13 @@ class Result:
             )
         return self._evidence.explainer
 
-    def _view(self) -> display.View:
-        return display.View(self.head().to_polars(), len(self), self.stop_reason, self.notes)
+    def view(self, rows: int = SHOWN_ROWS, *, skip: int = 0, explain: bool = False) -> display.View:
+        """Some of the rows, to be shown to a person."""
+        page = replace(self, _ranking=self._ranking.slice(skip, skip + rows)).to_polars(explain=explain)
+        return display.View(page, skip, len(self), self._labels.scale, self.stop_reason, self.notes)
 
     def __repr__(self) -> str:
-        return self._view().as_text()
+        return self.view().as_text()
 
     def _repr_html_(self) -> str:
-        return self._view().as_html()
+        return self.view().as_html()

@@ -7,11 +7,21 @@ from typing import Any, Literal, cast
 
 from motherlode.errors import InputError
 from motherlode.formats.writers import lines
+from motherlode.formats.writers.rows import csv_rows, json_rows
 from motherlode.formats.writers.summary import Summary
 from motherlode.insight.describe import Annotate, Labels
 from motherlode.mining.itemsets import Itemsets
 
-__all__ = ["MEDIA_TYPES", "ResultFormat", "Summary", "format_of", "json_page", "stream"]
+__all__ = [
+    "MEDIA_TYPES",
+    "ResultFormat",
+    "Summary",
+    "csv_rows",
+    "format_of",
+    "json_page",
+    "json_rows",
+    "stream",
+]
 
 ResultFormat = Literal["json", "csv", "ndjson", "parquet", "spmf", "xlsx"]
 Writer = Callable[[Iterable[Itemsets], Labels, Summary], Iterator[bytes]]

@@ -89,9 +89,13 @@ def _csv_header(chunk: Itemsets, labels: Labels, summary: Summary) -> bytes:
     names = [*labels.texts, "utility", "average_utility", "support", *(c.name for c in annotations(chunk))]
     if summary.stop_reason:
         names.append("stop_reason")
-    # Excel needs a byte-order mark to read accents, and other programs are better off without one.
     accents = any(texts.str.contains(r"[^\x00-\x7f]").any() for texts in labels.texts.values())
-    return (",".join(names) + "\n").encode("utf-8-sig" if accents else "utf-8")
+    return (",".join(names) + "\n").encode(csv_encoding(accents))
+
+
+def csv_encoding(accents: bool) -> str:
+    """Excel needs a byte-order mark to read accents, and other programs are better off without one."""
+    return "utf-8-sig" if accents else "utf-8"
 
 
 def write_spmf(chunks: Iterable[Itemsets], labels: Labels, summary: Summary) -> Iterator[bytes]:

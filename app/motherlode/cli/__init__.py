@@ -1,0 +1,46 @@
+"""The command line. Its modules import nothing heavy until a command runs, so `--help` is instant."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import motherlode
+from motherlode.cli import files, mine, service
+from motherlode.errors import MotherlodeError
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    # Deriving a command's flags loads the models, so only the command that is called gets them.
+    called = arguments[0] if arguments else None
+    mine.register(app, called)
+    files.register(app, called)
+    service.register(app)
+    try:
+        app(args=arguments, prog_name="motherlode")
+    except (MotherlodeError, OSError) as failure:
+        from motherlode.cli.output import say
+
+        about_file = (
+            isinstance(failure, OSError) and failure.filename and f"{failure.filename}: {failure.strerror}."
+        )
+        say(f"Error: {about_file or failure}", "bold red")
+        sys.exit(1)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"motherlode {motherlode.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find the itemsets that make the money. Try: motherlode mine --sample"""

@@ -1,0 +1,49 @@
+"""The arguments that several commands share."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import motherlode
+from motherlode.errors import InputError
+
+File = Annotated[
+    Path | None, typer.Argument(metavar="FILE", help="Sales or transactions, or - for standard input.")
+]
+Sample = Annotated[bool, typer.Option("--sample", help="Use the bundled sample of shop sales as FILE.")]
+Catalog = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="A second table, a row per item: item, and any of profit, name, category.",
+    ),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", metavar="PATH", help="Write everything to this file, or - for standard output."
+    ),
+]
+OutputFormat = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FORMAT", help="csv, xlsx, json, ndjson, parquet or spmf. By default, the suffix of -o."
+    ),
+]
+Rows = Annotated[int | None, typer.Option(min=0, metavar="N", help="The rows to show in the table.")]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="No progress bar, and no echo of the input.")]
+
+
+def input_path(file: Path | None, sample: bool) -> Path:
+    if sample == (file is not None):
+        raise InputError("Give either a FILE or --sample." if sample else "Give a FILE, or try --sample.")
+    return file or motherlode.sample.path()
+
+
+def source(path: Path) -> Any:
+    from motherlode.formats.readers import Upload
+
+    return Upload("standard input", io.BytesIO(sys.stdin.buffer.read())) if path == Path("-") else path

@@ -1,0 +1,131 @@
+"""The commands that look at data without mining it: `preview`, `transactions`, `export` and `sample`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import motherlode
+from motherlode.cli import flags
+from motherlode.cli.arguments import Catalog, File, Output, Quiet, Rows, Sample, input_path, source
+from motherlode.errors import InputError
+
+SELECTION = ("level", "since", "until", "where")
+
+
+def register(app: typer.Typer, called: str | None) -> None:
+    def reading() -> dict[str, Any]:
+        return {"How to read": flags.read_fields()}
+
+    def selecting() -> dict[str, Any]:
+        return {"Which transactions": {name: flags.spec_fields()[name] for name in SELECTION}, **reading()}
+
+    flags.add(app, transactions, called, selecting)
+    flags.add(app, preview, called, reading)
+    flags.add(app, export, called, reading)
+    flags.add(app, sample, called)
+
+
+def preview(file: File = None, sample: Sample = False, catalog: Catalog = None, **options: Any) -> None:
+    """Show a file's first rows, and the columns that would be used."""
+    from motherlode import display
+    from motherlode.cli import output as out
+
+    found = motherlode.preview(source(input_path(file, sample)), catalog=catalog, **options)
+    roles: dict[str, list[str]] = {}
+    for role, columns in found.mapping.items():
+        for column in [columns] if isinstance(columns, str) else columns:
+            roles.setdefault(column, []).append(role)
+    # A row per column, since exports are far wider than a terminal.
+    examples = [[row[n] or "" for row in found.rows if n < len(row)] for n in range(len(found.columns))]
+    table = [
+        display.Column("column", found.columns, is_text=True),
+        display.Column("read as", [", ".join(roles.get(name, ())) for name in found.columns], is_text=True),
+        display.Column("first values", [" | ".join(values[:3]) for values in examples], is_text=True),
+    ]
+    out.console().print(display.as_table(table))
+    if found.sheets:
+        out.say(f"Sheets: {', '.join(found.sheets)}", stderr=False)
+    out.say(
+        f"Options: {out.as_flags({'format': found.format, **found.mapping, **found.dialect})}", stderr=False
+    )
+    if found.problem:
+        raise InputError(found.problem.message, field=found.problem.field)
+
+
+def transactions(
+    file: File = None,
+    sample: Sample = False,
+    *,
+    include: Annotated[list[str], typer.Option(metavar="KEY", help="An item of the itemset. Repeatable.")],
+    rows: Rows = 20,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="PATH", help="Write them all as CSV; - for standard output."),
+    ] = None,
+    catalog: Catalog = None,
+    **fields: Any,
+) -> None:
+    """List the transactions behind an itemset, those where it is worth most first."""
+    from motherlode import display
+    from motherlode.cli import output as out
+    from motherlode.formats.writers import csv_rows
+    from motherlode.insight.explain import Explainer
+    from motherlode.library import split_keywords
+    from motherlode.mining.keys import find_items
+    from motherlode.mining.selection import select
+
+    path = input_path(file, sample)
+    out.check_destination(output, path, catalog)
+    options, spec = split_keywords(fields, reading=True)
+    parsed = motherlode.Spec.parse({**spec, "include": include})
+    data, notes = select(motherlode.read(source(path), catalog=catalog, **options), parsed)
+    found, count = Explainer(data).transactions(
+        find_items(data, include, "include"), 0, None if output else rows
+    )
+    if output:
+        out.emit(output, [csv_rows(found)])
+    elif found.height:
+        filled = [column for column in found if column.null_count() < found.height]
+        out.console().print(display.as_table([display.Column.of(column) for column in filled]))
+    shown = f", the first {found.height:,} shown" if found.height < count else ""
+    for line in [f"{display.counted(count, 'transaction')}{shown}.", *notes]:
+        out.say(line, stderr=bool(output))
+
+
+def export(
+    file: File = None,
+    sample: Sample = False,
+    output: Output = None,
+    quiet: Quiet = False,
+    catalog: Catalog = None,
+    **options: Any,
+) -> None:
+    """Write a file's transactions in SPMF's utility format."""
+    from motherlode.cli import output as out
+    from motherlode.formats.export import spmf_lines
+
+    path = input_path(file, sample)
+    out.check_destination(output, path, catalog)
+    data = motherlode.read(source(path), catalog=catalog, **options)
+    if not quiet:
+        out.echo_import(data.report)
+    out.emit(output, spmf_lines(data))
+
+
+def sample(
+    path: Annotated[
+        Path, typer.Argument(metavar="PATH", help="Where to put it, or - for standard output.")
+    ] = Path("sales.csv"),
+) -> None:
+    """Write the bundled sample of shop sales, as CSV."""
+    from motherlode.cli import output as out
+
+    content = motherlode.sample.path().read_bytes()
+    if path.is_dir():
+        path /= "sales.csv"
+    if path.is_file() and path.read_bytes() != content:
+        raise InputError(f"{str(path)!r} already exists. Give another path.")
+    out.emit(path, [content])
+    if path != out.STANDARD_STREAM:
+        out.say(f"Wrote {path}")

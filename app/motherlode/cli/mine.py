@@ -1,0 +1,137 @@
+"""The commands that give itemsets: `mine`, and `show` for a result that was saved."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import motherlode
+from motherlode.cli import flags
+from motherlode.cli.arguments import (
+    Catalog,
+    File,
+    Output,
+    OutputFormat,
+    Quiet,
+    Rows,
+    Sample,
+    input_path,
+    source,
+)
+from motherlode.errors import InputError
+
+if TYPE_CHECKING:
+    from motherlode.result import Result
+
+SHOWN_ROWS = 20
+MOST_ROWS_UNASKED = 1000
+
+
+def register(app: typer.Typer, called: str | None) -> None:
+    flags.add(
+        app, mine, called, lambda: {"What to mine": flags.spec_fields(), "How to read": flags.read_fields()}
+    )
+    flags.add(app, show, called)
+
+
+def mine(
+    file: File = None,
+    sample: Sample = False,
+    output: Output = None,
+    output_format: OutputFormat = None,
+    rows: Rows = None,
+    explain: Annotated[
+        bool,
+        typer.Option("--explain", help="Add share, contributions, lift, bond and the largest sale's share."),
+    ] = False,
+    short_list: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Keep N bundles, ranked by what each adds to those above."),
+    ] = None,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Mine on this server, with the key in MOTHERLODE_KEY.")
+    ] = None,
+    quiet: Quiet = False,
+    catalog: Catalog = None,
+    **fields: Any,
+) -> None:
+    """Find the best itemsets in a file. With no goal: the 100 best bundles of 2 to 4 items."""
+    from motherlode.cli import output as out
+    from motherlode.library import split_keywords
+
+    path = input_path(file, sample)
+    options, spec = split_keywords(fields, reading=True)
+    parsed = motherlode.Spec.parse(spec)
+    out.check_destination(output, path, catalog)
+    format = out.choose_format(output, output_format)
+    if server is None:
+        data = _read(path, catalog, options, quiet)
+        result = motherlode.mine(data, progress=not quiet, **spec)
+    elif explain or short_list or path == out.STANDARD_STREAM:
+        what = "--explain" if explain else "--short-list" if short_list else "Standard input"
+        raise InputError(f"{what} needs the transactions at hand, so it does not go with --server.")
+    else:
+        result = _mine_remotely(server, path, catalog, options, spec, quiet)
+    if not quiet:
+        resolved = result.spec.model_dump(mode="json", exclude_defaults=True)
+        out.say(f"Spec: {out.as_flags({'measure': result.spec.measure, **resolved})}", "dim")
+    if short_list:
+        result = result.short_list(short_list)
+    if rows is None:
+        rows = min(short_list or parsed.top_k or SHOWN_ROWS, MOST_ROWS_UNASKED)
+    out.deliver(result, output, format, rows, explain)
+
+
+def _read(path: Path, catalog: Path | None, options: dict[str, Any], quiet: bool) -> "motherlode.Dataset":
+    from motherlode.cli.output import echo_import
+    from motherlode.progress import in_background
+
+    given = source(path)
+    data = in_background(
+        lambda: motherlode.read(given, catalog=catalog, **options), lambda: ("reading", None, 0), not quiet
+    )
+    if not quiet:
+        echo_import(data.report)
+    return data
+
+
+def _mine_remotely(
+    server: str, path: Path, catalog: Path | None, options: dict[str, Any], spec: dict[str, Any], quiet: bool
+) -> "Result":
+    from motherlode.cli.output import echo_import
+
+    client = motherlode.Client(server, os.environ.get("MOTHERLODE_KEY"))
+    dataset = client.upload(path, catalog=catalog, **options)
+    if not quiet:
+        echo_import(dataset.report)
+    return client.mine(dataset, **spec)
+
+
+def show(
+    file: Annotated[Path, typer.Argument(metavar="RESULT", help="A result that was saved as Parquet.")],
+    item: Annotated[
+        list[str] | None, typer.Option(metavar="KEY", help="Only itemsets with this item. Repeatable.")
+    ] = None,
+    min_length: Annotated[int | None, typer.Option(metavar="N", help="The fewest items.")] = None,
+    max_length: Annotated[int | None, typer.Option(metavar="N", help="The most items.")] = None,
+    min_support: Annotated[int | None, typer.Option(metavar="N", help="The fewest transactions.")] = None,
+    max_support: Annotated[int | None, typer.Option(metavar="N", help="The most transactions.")] = None,
+    skip: Annotated[int, typer.Option(min=0, metavar="N", help="Start the table after this many rows.")] = 0,
+    rows: Rows = SHOWN_ROWS,
+    output: Output = None,
+    output_format: OutputFormat = None,
+) -> None:
+    """Page through a saved result, narrow it, or convert it to another format."""
+    from motherlode.cli import output as out
+
+    out.check_destination(output, file)
+    format = out.choose_format(output, output_format)
+    result = motherlode.Result.from_parquet(file).filter(
+        item or (),
+        min_length=min_length,
+        max_length=max_length,
+        min_support=min_support,
+        max_support=max_support,
+    )
+    out.deliver(result, output, format, rows or 0, explain=False, skip=skip)

@@ -1,0 +1,126 @@
+"""What commands print. Results go to standard output, and all that is said about them to standard error."""
+
+import shlex
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+from rich.text import Text
+
+from motherlode import display
+from motherlode.cli.flags import flag, in_flags, spec_fields
+from motherlode.errors import InputError
+
+if TYPE_CHECKING:
+    from motherlode.formats.writers import ResultFormat
+    from motherlode.result import Result
+
+STANDARD_STREAM = Path("-")
+
+
+def console(stderr: bool = False) -> Console:
+    if hasattr(stream := sys.stderr if stderr else sys.stdout, "reconfigure"):
+        stream.reconfigure(errors="backslashreplace")
+    # Only a terminal has an edge to fold lines at.
+    return Console(stderr=stderr, width=None if stream.isatty() else 10_000)
+
+
+def say(message: str, style: str = "", stderr: bool = True) -> None:
+    console(stderr).print(Text(display.printable(message), style), soft_wrap=True)
+
+
+def as_flags(fields: Mapping[str, Any]) -> str:
+    """The flags that would give these fields, ready to paste into a shell."""
+    words: list[str] = []
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            value = [f"{key}={one}" for key, inner in value.items() for one in _each(inner)]
+        for one in _each(value):
+            words += [flag(name)] if one is True else [] if one is False else [flag(name), str(one)]
+    return shlex.join(words)
+
+
+def _each(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def echo_import(report: Mapping[str, Any]) -> None:
+    sizes = ", ".join(display.counted(report[f"{noun}s"], noun) for noun in ("transaction", "item"))
+    say(f"Read {sizes}, total utility {report['total_utility']} ({report['value']}).")
+    if report["mapping"]:
+        say(f"Columns: {as_flags(report['mapping'])}", "dim")
+    for skipped in report["skipped"]:
+        rows = ", ".join(map(str, skipped["rows"])) + (
+            ", ..." if skipped["count"] > len(skipped["rows"]) else ""
+        )
+        say(f"Skipped {display.counted(skipped['count'], 'row')} ({rows}): {skipped['reason']}", "yellow")
+    for name, remark in (
+        ("returns", "of negative value, kept as returns or losses"),
+        ("rounded_lines", "rounded to six decimals"),
+        ("total_mismatches", "with a total that is not the sum of the utilities"),
+    ):
+        if report[name]:
+            say(f"{display.counted(report[name], 'line')} {remark}.", "yellow")
+    for note in report["notes"]:
+        say(note, "yellow")
+
+
+def check_destination(output: Path | None, *sources: Path | None) -> None:
+    """Refuse a path that could not or should not be written, before any work is spent."""
+    if output is None or output == STANDARD_STREAM:
+        return
+    if output.is_dir() or not output.parent.is_dir():
+        problem = (
+            f"{str(output)!r} is a folder"
+            if output.is_dir()
+            else f"there is no folder {str(output.parent)!r}"
+        )
+        raise InputError(f"output: {problem}.", field="output")
+    if output.exists() and any(source and source.exists() and output.samefile(source) for source in sources):
+        raise InputError(f"output: {str(output)!r} is the input, and would be overwritten.", field="output")
+
+
+def choose_format(output: Path | None, given: str | None) -> "ResultFormat | None":
+    """The format to write, or None to show a table."""
+    from motherlode.formats.writers import format_of
+
+    if output is None and given is None:
+        return None
+    try:
+        return format_of(output or STANDARD_STREAM, given or ("csv" if output == STANDARD_STREAM else None))
+    except InputError as failure:
+        raise InputError(failure.message, field="output_format") from None
+
+
+def emit(output: Path | None, content: Iterable[bytes]) -> None:
+    from motherlode.formats.writers.files import write_file
+
+    if output is None or output == STANDARD_STREAM:
+        sys.stdout.buffer.writelines(content)
+        sys.stdout.buffer.flush()
+    else:
+        write_file(output, content)
+
+
+def deliver(
+    result: "Result",
+    output: Path | None,
+    format: "ResultFormat | None",
+    rows: int,
+    explain: bool,
+    skip: int = 0,
+) -> None:
+    """Write the result or show its first rows, then say whether it is whole."""
+    view = result.view(0 if format else rows, skip=skip, explain=explain and not format)
+    if format:
+        emit(output, result.stream(format, explain=explain))
+        if output not in (None, STANDARD_STREAM):
+            say(f"Wrote {output}")
+    elif view.shown.height:
+        terminal = console()
+        terminal.print(view.as_table(terminal.width))
+    say(view.headline, "bold" if result.complete else "bold white on red", stderr=bool(format))
+    for note in result.notes:
+        say(in_flags(note, spec_fields()), "yellow", stderr=bool(format))
