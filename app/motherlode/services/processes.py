@@ -1,0 +1,35 @@
+"""What the operating system gives a process, and how a child stays tied to its parent."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_CONTROL_GROUP = Path("/sys/fs/cgroup")
+
+
+def cores_on_hand() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # A container's quota, if it has one.
+        quota, period = map(int, (_CONTROL_GROUP / "cpu.max").read_text().split())
+        return max(1, min(cores, quota // period))
+    return cores
+
+
+def memory_on_hand() -> int:
+    total = int(psutil.virtual_memory().total)
+    with suppress(OSError, ValueError):
+        return min(total, int((_CONTROL_GROUP / "memory.max").read_text()))
+    return total
+
+
+def be_first_to_go() -> None:
+    """Should memory run out, Linux is to kill this process rather than the API or the database."""
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def is_child_of(parent: int) -> bool:
+    # An orphan is adopted on POSIX, while on Windows it keeps the id of its dead parent.
+    return os.getppid() == parent if os.name == "posix" else psutil.pid_exists(parent)

@@ -1,0 +1,188 @@
+"""A mining process: its presence in the database, and the two threads that watch over its work."""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+import psutil
+from sqlalchemy import ColumnElement
+
+from motherlode.errors import MotherlodeError
+from motherlode.mining import solver
+from motherlode.mining.control import Control
+from motherlode.services.board import Board
+from motherlode.services.context import Service
+from motherlode.services.logs import log, log_outage
+from motherlode.services.processes import be_first_to_go, is_child_of, memory_on_hand
+from motherlode.services.scheduling import Cluster, Pause
+from motherlode.store import cluster, shards, tables
+from motherlode.store.shards import Lease, LeaseLostError
+
+_WATCH_SECONDS = 0.05
+_BEAT_SECONDS = 0.25
+_STOP_GRACE = 3.0
+OUT_OF_MEMORY = "The job ran out of memory{}. Raise the threshold, or lower max_results or max_length."
+
+
+@dataclass
+class Run:
+    """The shard in hand, as the mining thread and the watching threads share it."""
+
+    lease: Lease
+    control: Control = field(default_factory=Control)
+    began: float = field(default_factory=time.monotonic)
+    phase: str | None = None
+    """Set for the stages outside the search, which reports its own through `control`."""
+    searching_since: float | None = None
+    """Set while the search can be paused."""
+    pause: Pause | None = None
+    peak_memory: int = 0
+
+
+class Slot:
+    def __init__(self, service: Service, board: Board, index: int) -> None:
+        self.service, self.board, self.index = service, board, index
+        self.run: Run | None = None
+        self._state = "starting"
+        self._terminated = False
+        self._report_at = 0.0
+        self._reporting = threading.Lock()
+        self._process = psutil.Process()
+        self._memory_limit = service.settings.job_memory_bytes or memory_on_hand() * 3 // 4
+        self._mine = (tables.shards.c.worker == board.worker) & (tables.shards.c.slot == index)
+
+    @property
+    def stopping(self) -> bool:
+        return self._terminated or self.board.stopping
+
+    def start(self) -> None:
+        """Take over from whichever process died in this slot, and return once the kernels are loaded."""
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops its slots.
+        signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_terminated", True))
+        be_first_to_go()
+        self.board.keep(self.index, 0)
+        _attempt(lambda: release(self.service, self._mine, crashed=True))
+        for watcher in (self._watch, self._beat):
+            threading.Thread(target=watcher, daemon=True).start()
+        solver.warm_up()
+        self._state = "ready"
+        _attempt(self._report_alive)
+        log("ready to mine", worker=self.board.worker, slot=self.index)
+
+    def sample_memory(self, run: Run) -> int:
+        run.peak_memory = max(run.peak_memory, self._process.memory_info().rss)
+        return run.peak_memory
+
+    def fail(self, lease: Lease, code: str, detail: str, field: str | None = None) -> None:
+        with self.service.database.write() as connection:
+            shards.end_job(
+                connection, lease, "failed", error={"code": code, "detail": detail, "field": field}
+            )
+        log("job failed", logging.WARNING, job_id=lease.job.id, code=code, detail=detail)
+
+    def leave(self, last_act: Callable[[], object] = lambda: None) -> NoReturn:
+        """Hand back the shard in hand and end the process, whatever its other threads are doing."""
+        self._terminated = True
+        threading.Timer(_STOP_GRACE, os._exit, [0]).start()  # in case the database does not answer
+        with self._reporting:
+            _attempt(last_act)
+            _attempt(lambda: release(self.service, self._mine, crashed=False))
+            _attempt(self._sign_off)
+            os._exit(0)
+
+    def _watch(self) -> None:
+        """What must not wait on the database: the parent, memory, and siblings that need cores."""
+        while not self.stopping and is_child_of(self.board.parent):
+            if run := self.run:
+                if self.sample_memory(run) > self._memory_limit:
+                    self._fail_for_memory(run)
+                if self._slices(run) >= 1 and self.board.is_crowding(self.index):
+                    _pause(run, Pause())
+            time.sleep(_WATCH_SECONDS)
+        self.leave()
+
+    def _fail_for_memory(self, run: Run) -> NoReturn:
+        """Only the end of the process is sure to stop the growth, and to give the memory back."""
+        run.control.cancel()
+        detail = OUT_OF_MEMORY.format(f": it needs more than the limit of {self._memory_limit:,} bytes")
+        self.leave(lambda: self.fail(run.lease, "out_of_memory", detail))
+
+    def _beat(self) -> None:
+        while True:
+            if time.monotonic() >= self._report_at:
+                _attempt(self._report_alive)
+            if (run := self.run) and time.monotonic() - run.began > _BEAT_SECONDS:
+                _attempt(lambda: self._renew(run))
+            time.sleep(_BEAT_SECONDS)
+
+    def _report_alive(self) -> None:
+        seconds, board = self.service.settings.lease_seconds, self.board
+        with self._reporting, self.service.database.write() as connection:
+            cluster.report_alive(connection, board.worker, self.index, board.cores, self._state, seconds)
+        self._report_at = time.monotonic() + seconds / 4
+
+    def _sign_off(self) -> None:
+        with self.service.database.write() as connection:
+            cluster.sign_off(connection, self.board.worker, self.index)
+
+    def _renew(self, run: Run) -> None:
+        control, job = run.control, run.lease.job
+        state = {"progress": control.progress, "found": control.found, "threads": self.board.held(self.index)}
+        try:
+            with self.service.database.write() as connection:
+                seconds = self.service.settings.lease_seconds
+                shards.renew(connection, run.lease, seconds, run.phase or control.phase, **state)
+        except LeaseLostError:
+            control.cancel()
+            return
+        if (slices := self._slices(run)) >= 1:
+            with self.service.database.read() as connection:
+                snapshot = Cluster.read(connection)
+            if pause := snapshot.decide(job.id, slices, threads_capped=job.spec["threads"] is not None):
+                _pause(run, pause)
+
+    def _slices(self, run: Run) -> float:
+        if (since := run.searching_since) is None or run.pause:
+            return 0
+        return (time.monotonic() - since) / self.service.settings.slice_seconds
+
+
+def _pause(run: Run, pause: Pause) -> None:
+    run.pause = pause
+    run.control.pause(pause.pieces)
+
+
+def _attempt(action: Callable[[], object]) -> None:
+    """A watcher outlives any failure, and tries again on its next round."""
+    try:
+        action()
+    except LeaseLostError:
+        pass
+    except MotherlodeError as failure:
+        log_outage("waiting for the database", failure)
+    except Exception as failure:
+        log("slot upkeep failed", logging.ERROR, failure=failure)
+
+
+def release(service: Service, which: ColumnElement[bool], *, crashed: bool) -> None:
+    """Put running shards back in the queue, counting it against them if their process crashed."""
+    with service.database.read() as connection:
+        found = shards.running(connection, which)
+    for shard in found:
+        with service.database.write() as connection:
+            queued = shards.release(
+                connection, shard.job_id, which & (tables.shards.c.id == shard.id), crashed=crashed
+            )
+        log(
+            "shard lost" if crashed else "shard handed back",
+            logging.WARNING,
+            job_id=shard.job_id,
+            queued=queued,
+        )
+        if queued:
+            service.queue.publish(shard.job_id, urgent=True)

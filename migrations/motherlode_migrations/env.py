@@ -1,0 +1,6 @@
+"""Alembic runs this. `motherlode.store.schema.migrate` gives it a connection inside a transaction."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()

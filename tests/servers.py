@@ -1,0 +1,313 @@
+"""Real servers for tests and benchmarks, each on a free port with its own folder.
+
+    with self_contained(folder) as site:     # or distributed(folder, workers=2)
+        site.url, site.client                # an httpx.Client
+        job = site.mine(site.upload(b"1 2:3:1 2\\n")["id"], min_utility=1)
+
+Keyword arguments are settings: `self_contained(folder, max_queued_jobs=2)`.
+"""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import psutil
+import psycopg
+import pytest
+import redis
+
+# The first start on a machine compiles the kernels, and the machine may be busy.
+PATIENCE = 240
+MOTHERLODE = [sys.executable, "-c", "from motherlode.cli import main; main()"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(condition, what, seconds=PATIENCE):
+    """Poll until `condition()` is true, and return it."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {seconds} s for {what}")
+        time.sleep(0.05)
+    return found
+
+
+def environment(**settings):
+    """This process's, with only the given settings."""
+    inherited = ("MOTHERLODE_CACHE_DIR",)
+    kept = {k: v for k, v in os.environ.items() if k in inherited or not k.startswith("MOTHERLODE_")}
+    return kept | {f"MOTHERLODE_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def has_loaded(process, library):
+    with suppress(psutil.NoSuchProcess):
+        return any(library in mapping.path for mapping in process.memory_maps())
+    return False
+
+
+class Program:
+    """A process that can be stopped and started again. Its output goes to `log`."""
+
+    polite_signal = signal.SIGTERM
+
+    def __init__(self, command, log, **options):
+        self.command, self.log, self.options = list(map(str, command)), Path(log), options
+        self.process = None
+
+    def __enter__(self):
+        self.launch()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def launch(self):
+        with self.log.open("ab") as output:
+            self.process = subprocess.Popen(
+                self.command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **self.options
+            )
+
+    def start(self):
+        self.launch()
+        self.wait_until_up()
+
+    def answers(self):
+        return True
+
+    def wait_until_up(self):
+        def up():
+            assert self.process.poll() is None, f"{self.command} exited:\n{self.log.read_text()}"
+            return self.answers()
+
+        eventually(up, f"{self.command} to answer")
+
+    def family(self):
+        """The process, then its descendants."""
+        if self.process.poll() is not None:
+            return []
+        parent = psutil.Process(self.process.pid)
+        return [parent, *parent.children(recursive=True)]
+
+    def signal_family(self, number):
+        for member in self.family():
+            with suppress(psutil.NoSuchProcess):
+                member.send_signal(number)
+
+    def kill(self):
+        """As a power cut would."""
+        self.signal_family(signal.SIGKILL)
+        self.process.wait()
+
+    def stop(self):
+        self.signal_family(signal.SIGCONT)
+        self.process.send_signal(self.polite_signal)
+        try:
+            self.process.wait(30)
+        except subprocess.TimeoutExpired:
+            self.kill()
+
+
+class Redis(Program):
+    """It saves nothing, so it restarts empty."""
+
+    def __init__(self, folder):
+        if not (program := shutil.which("redis-server")):
+            pytest.skip("redis-server is not installed")
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        command = [program, "--bind", "127.0.0.1", "--port", self.port, "--save", "", "--dir", folder]
+        super().__init__(command, folder / "redis.log")
+
+    def answers(self):
+        with suppress(redis.RedisError), redis.Redis.from_url(self.url, retry=None) as client:
+            return client.ping()
+        return False
+
+
+class Postgres(Program):
+    polite_signal = signal.SIGINT  # SIGTERM would wait for every client to leave.
+
+    def __init__(self, folder):
+        packaged = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
+        if not (initdb := shutil.which("initdb", path=os.pathsep.join([os.environ["PATH"], *packaged]))):
+            pytest.skip("PostgreSQL's initdb is not installed")
+        # PostgreSQL refuses to run as root, and another user cannot enter root's temporary folders.
+        self.data = Path(tempfile.mkdtemp(prefix="motherlode-postgres-"))
+        options = {"cwd": self.data}
+        if os.geteuid() == 0:
+            shutil.chown(self.data, "nobody")
+            options["user"] = "nobody"
+        create = [
+            initdb,
+            "-D",
+            self.data,
+            "-U",
+            "motherlode",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--no-locale",
+            "-N",
+        ]
+        subprocess.run(create, check=True, capture_output=True, **options)
+        self.port, self._databases = free_port(), 0
+        command = [
+            Path(initdb).with_name("postgres"),
+            "-D",
+            self.data,
+            "-h",
+            "127.0.0.1",
+            "-p",
+            self.port,
+            "-k",
+            "",
+        ]
+        super().__init__(command, folder / "postgres.log", **options)
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.data)
+
+    def url(self, database="postgres"):
+        return f"postgresql://motherlode@127.0.0.1:{self.port}/{database}"
+
+    def answers(self):
+        with suppress(psycopg.OperationalError), psycopg.connect(self.url(), connect_timeout=2):
+            return True
+        return False
+
+    def new_database(self):
+        self.wait_until_up()
+        self._databases += 1
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE site_{self._databases}")
+        return self.url(f"site_{self._databases}")
+
+
+class Api(Program):
+    def __init__(self, folder, settings):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        command = [*MOTHERLODE, "serve", "--port", self.port]
+        super().__init__(command, folder / f"api-{self.port}.log", env=environment(**settings))
+
+    def answers(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
+        return False
+
+
+class Site:
+    """One service: its API, and whatever else it runs on. Leaving the `with` block stops them all."""
+
+    def __init__(self, folder, stack, settings):
+        self.folder, self.settings, self._stack = folder, settings, stack
+        self.workers, self.redis, self.postgres = [], None, None
+        self.api = stack.enter_context(Api(folder, settings))
+        self.url = self.api.url
+        self.client = stack.enter_context(httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False))
+
+    def add_worker(self, **settings):
+        log, env = self.folder / f"worker-{len(self.workers)}.log", environment(**self.settings | settings)
+        self.workers.append(self._stack.enter_context(Program([*MOTHERLODE, "worker"], log, env=env)))
+        return self.workers[-1]
+
+    def wait_until_ready(self, workers=1):
+        """Until that many workers are alive, and have loaded the miner."""
+
+        def ready():
+            for program in self.workers:
+                assert program.process.poll() in (None, 0, -signal.SIGKILL), program.log.read_text()
+            state = self.client.get("/readyz").json()
+            return state.get("workers", 0) >= workers and state.get("ready_slots") == state.get("slots")
+
+        self.api.wait_until_up()
+        eventually(ready, "the workers")
+
+    def miners(self):
+        """The mining processes, which are those that have loaded numba's compiler."""
+        children = [child for program in self.workers or [self.api] for child in program.family()[1:]]
+        return [child for child in children if is_alive(child) and has_loaded(child, "llvmlite")]
+
+    def wait_until_idle(self):
+        def idle():
+            miners = self.miners()
+            before = sum(miner.cpu_times().user for miner in miners)
+            time.sleep(0.4)
+            return sum(miner.cpu_times().user for miner in miners) - before < 0.02
+
+        eventually(idle, "the miners to rest", 60)
+
+    def command(self, *arguments):
+        """Run `motherlode ...` with this site's settings."""
+        env = environment(**self.settings)
+        return subprocess.run([*MOTHERLODE, *arguments], env=env, capture_output=True, text=True, check=False)
+
+    def upload(self, content, name="data.txt", **options):
+        return _json(self.client.post("/v1/datasets", files={"file": (name, content)}, data=options), 201)
+
+    def submit(self, dataset_id, **spec):
+        return _json(self.client.post("/v1/jobs", json={"dataset_id": dataset_id, **spec}), 202)
+
+    def job(self, job_id, wait=0):
+        return _json(self.client.get(f"/v1/jobs/{job_id}", params={"wait": wait}), 200)
+
+    def finish(self, job_id):
+        return self.job(job_id, wait=PATIENCE - 10)
+
+    def mine(self, dataset_id, **spec):
+        """The job, once it has succeeded."""
+        job = self.finish(self.submit(dataset_id, **spec)["id"])
+        assert job["status"] == "succeeded", job
+        return job
+
+
+def _json(response, status):
+    assert response.status_code == status, f"{response.status_code}: {response.text}"
+    return response.json()
+
+
+@contextmanager
+def self_contained(folder, **settings):
+    """`motherlode serve` on SQLite, with its own mining processes."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        site = Site(folder, stack, {"data_dir": folder / "data", "cores": 2} | settings)
+        site.wait_until_ready()
+        yield site
+
+
+@contextmanager
+def distributed(folder, workers=1, **settings):
+    """The API and Celery workers of one core each, on their own Redis and PostgreSQL."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        broker, postgres = stack.enter_context(Redis(folder)), stack.enter_context(Postgres(folder))
+        urls = {"database_url": postgres.new_database(), "broker_url": broker.url}
+        broker.wait_until_up()
+        site = Site(folder, stack, {"cores": 1} | urls | settings)
+        site.redis, site.postgres = broker, postgres
+        for _ in range(workers):
+            site.add_worker()
+        site.wait_until_ready(workers)
+        yield site

@@ -1,0 +1,51 @@
+"""The Celery worker. Each prefork child is a slot, and its one task is one call of `run_job`.
+
+The parent only routes messages. It must never run a polars query or open the database, or the children
+that it forks would hang, so whatever does is imported in the child.
+"""
+
+from typing import Any
+
+from billiard.process import current_process
+from celery import signals
+
+from motherlode.queues.celery import TASK, CeleryQueue, create_app
+from motherlode.services import logs
+from motherlode.services.board import Board
+from motherlode.settings import Settings
+
+
+def run_worker(settings: Settings) -> int:
+    """Serve until SIGTERM or Ctrl-C, and return the exit status."""
+    app, board = create_app(settings), Board(settings)
+    slots = []  # In a child, its own.
+
+    def start_slot(**_: Any) -> None:
+        from motherlode.services.context import Service
+        from motherlode.services.slot import Slot
+
+        slots.append(Slot(Service(settings, CeleryQueue(settings)), board, current_process().index))
+        slots[0].start()
+
+    def run(job_id: str) -> None:
+        from motherlode.services.runner import run_job
+
+        run_job(slots[0], job_id)
+
+    app.task(name=TASK, shared=False)(run)
+    signals.setup_logging.connect(lambda **_: logs.configure(settings), weak=False)
+    signals.worker_process_init.connect(start_slot, weak=False)
+    signals.worker_shutting_down.connect(lambda **_: board.stop(), weak=False)
+    worker = app.Worker(
+        hostname=f"motherlode@{board.worker}",
+        pool="prefork",
+        concurrency=board.slots,
+        quiet=True,
+        redirect_stdouts=False,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    logs.log("worker starting", worker=board.worker, slots=board.slots, cores=board.cores)
+    worker.start()
+    return int(worker.exitcode or 0)
