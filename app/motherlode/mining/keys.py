@@ -43,8 +43,8 @@ def natural_order(keys: pl.Series) -> pl.Series:
     """The positions of `keys` when sorted with runs of digits compared as numbers: 2 before 10."""
     key = pl.col("key")
     numbers = keys.cast(pl.UInt64, strict=False)
-    if not numbers.null_count() and keys.str.contains("^[0-9]").all():
-        return keys.to_frame("key").select(pl.arg_sort_by(pl.lit(numbers), key)).to_series()
+    if numbers.cast(pl.String).equals(keys):
+        return numbers.arg_sort()
     # A number sorts before any character, then by its count of digits, then by the digits.
     run, digits = pl.element(), pl.element().str.strip_chars_start("0")
     number = pl.lit("\0") + digits.str.len_bytes().cast(pl.String).str.zfill(8) + digits

@@ -58,7 +58,11 @@ class Amounts:
         return self.units.cast(pl.Float64).to_numpy() / 10.0**self.scale
 
     def take(self, lines: NDArray[Any]) -> "Amounts":
-        units = self.units.filter(lines) if lines.dtype == np.bool_ else self.units.gather(lines)
+        units = (
+            self.units.filter(lines)
+            if lines.dtype == np.bool_
+            else self.units.gather(lines.astype(np.uint32))
+        )
         return Amounts(units, self.scale, self.in_cents)
 
     def times(self, other: "Amounts") -> "Amounts":

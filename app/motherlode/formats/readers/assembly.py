@@ -7,7 +7,8 @@ from motherlode.errors import InputError
 from motherlode.formats.options import ReadLimits
 from motherlode.formats.readers.amounts import Amounts, Money, to_money
 from motherlode.formats.readers.catalog import Catalog
-from motherlode.formats.readers.coded import Coded, run_starts
+from motherlode.formats.readers.coded import Coded
+from motherlode.formats.readers.distinct import run_starts
 from motherlode.formats.readers.ledger import Ledger, counted
 from motherlode.formats.readers.lines import Lines
 from motherlode.formats.readers.report import ImportReport, LargeBasket
@@ -53,7 +54,7 @@ def assemble(lines: Lines, catalog: Catalog | None, limits: ReadLimits, ledger: 
 
 def _number_items(lines: Lines, limits: ReadLimits) -> tuple[Int32s, pl.Series]:
     """Each line's item id, and the keys in natural order."""
-    item = lines.item.unified(lines.case_sensitive)
+    item = lines.item
     codes = np.flatnonzero(item.spellings.is_not_null().to_numpy())
     limits.check("max_items", len(codes))
     codes = codes[natural_order(item.spellings.drop_nulls()).to_numpy()]
@@ -216,7 +217,9 @@ def _tags(lines: Lines) -> pl.DataFrame:
 def _frame(columns: dict[str, pl.Series | None], schema: pl.Schema, height: int) -> pl.DataFrame:
     def column(name: str, kind: pl.DataType) -> pl.Series:
         known = columns.get(name)
-        return pl.Series(name, dtype=kind).clear(height) if known is None else known.cast(kind).alias(name)
+        if known is None:
+            return pl.Series(name, [None], kind).new_from_index(0, height)
+        return known.cast(kind).alias(name)
 
     return pl.DataFrame([column(name, kind) for name, kind in schema.items()])
 

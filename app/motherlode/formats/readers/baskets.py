@@ -10,7 +10,8 @@ from motherlode.errors import InputError
 from motherlode.formats.options import ReadLimits, ReadOptions
 from motherlode.formats.readers import headers
 from motherlode.formats.readers.amounts import plain_amounts
-from motherlode.formats.readers.coded import TEXT, Coded, Coder, joined, run_starts
+from motherlode.formats.readers.coded import TEXT, Coded, Coder, joined
+from motherlode.formats.readers.distinct import run_starts
 from motherlode.formats.readers.grid import Grid
 from motherlode.formats.readers.ledger import SAMPLE_ROWS, Ledger
 from motherlode.formats.readers.lines import Lines
@@ -69,7 +70,7 @@ def read_baskets(grid: Grid, options: ReadOptions, limits: ReadLimits, ledger: L
     ledger.columns = ["items"]
     ledger.sample = [[", ".join(filter(None, row))] for row in body[:SAMPLE_ROWS]]
 
-    coder, ids, lengths, seen, entries = Coder(["text"]), [], [], 0, 0
+    coder, ids, lengths, seen, entries = Coder(), [], [], 0, 0
     for block in grid.rows():
         block, seen = block.slice(max(shape.header_row - seen, 0)), seen + len(block)
         keys, tokens = _split(block, shape)
@@ -77,8 +78,8 @@ def read_baskets(grid: Grid, options: ReadOptions, limits: ReadLimits, ledger: L
         lengths.append(tokens.list.len().fill_null(0).to_numpy())
         entries += int(lengths[-1].sum())
         limits.check("max_lines", entries)
-        coder.add(tokens.explode(empty_as_null=False, keep_nulls=False).to_frame("text"))
-    items = coder.finish()["text"].tidied().respelled(pl.when(~TEXT.str.starts_with("```")).then(TEXT))
+        coder.add(tokens.explode(empty_as_null=False, keep_nulls=False))
+    items = coder.finish().tidied().respelled(pl.when(~TEXT.str.starts_with("```")).then(TEXT))
     rows = np.arange(shape.header_row + 1, seen + 1)
     basket = np.repeat(np.arange(len(rows), dtype=np.int32), joined(lengths, np.int64))
     if not (filled := items.filled).all():
@@ -99,6 +100,7 @@ def read_baskets(grid: Grid, options: ReadOptions, limits: ReadLimits, ledger: L
         _refuse_repeated_ids(lines.keys, lines.rows)
     if shape.paired:
         _take_quantities(lines, items)
+    lines.item = lines.item.unified(options.case_sensitive)
     return lines
 
 

@@ -9,9 +9,8 @@ from motherlode.formats.readers.coded import TEXT, Coded, Coder
 from motherlode.formats.readers.grid import Grid
 from motherlode.formats.readers.layout import Layout
 from motherlode.formats.readers.ledger import Ledger
-from motherlode.formats.readers.sources import quoted
+from motherlode.formats.readers.sources import quoted, read_ahead
 from motherlode.mining.arrays import Bools
-from motherlode.mining.keys import tidy_form
 
 _TOTALS = (
     r"(?i)^(?:(?:grand|sub|report|order)[ -]?)?(?:totals?|sum|summe|gesamt(?:summe|ergebnis)?|zwischensumme|"
@@ -25,16 +24,17 @@ class Body:
     ) -> None:
         self._layout, self._lenient, self._ledger = layout, lenient, ledger
         self.columns = sorted(wanted)
-        coder = Coder(map(str, self.columns))
-        for block in grid.columns(layout.header_row, len(layout.columns), self.columns):
-            coder.add(block)
+        coders = {n: Coder() for n in self.columns}
+        for block in read_ahead(grid.columns(layout.header_row, len(layout.columns), self.columns)):
+            for n, coder in coders.items():
+                coder.add(block[str(n)])
             if grid.overlong and not lenient:
                 raise InputError(
                     f"Row {grid.overlong[0]} has more than the table's {len(layout.columns)} cells. A cell that "
                     "holds the separator needs quotation marks. To leave out such rows, set skip_bad_rows.",
                     row=grid.overlong[0],
                 )
-        self._cells = {int(name): _tidied(column) for name, column in coder.finish().items()}
+        self._cells = {n: coder.finish().tidied() for n, coder in coders.items()}
         self.rows = np.arange(len(self[self.columns[0]])) + layout.header_row + 1
         """Each line's row in the file, from 1."""
         above = np.arange(1, layout.header_row)
@@ -53,7 +53,7 @@ class Body:
         return self[column].where(TEXT.str.contains(_TOTALS))
 
     def repeats_header(self, column: int) -> Bools:
-        return self[column].where(TEXT.str.strip_chars("\ufeff") == self._layout.columns[column])
+        return self[column].where(TEXT == self._layout.columns[column])
 
     def skip(self, reasons: Mapping[str, Bools]) -> Bools:
         """Leave out lines, each for the first of its reasons. Returns which were kept."""
@@ -87,8 +87,3 @@ class Body:
 
     def error(self, line: int, column: int, message: str, field: str | None = None) -> InputError:
         return InputError(message, field=field, row=int(self.rows[line]), column=self._layout.columns[column])
-
-
-def _tidied(column: Coded) -> Coded:
-    # ="007" is how exports keep a spreadsheet from reading a code as a number.
-    return column.respelled(tidy_form(TEXT).str.replace(r'^="([^"]*)"$', "$1"))

@@ -1,6 +1,6 @@
 """A column of text as a code per line, so that each distinct spelling is stored and parsed once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,27 +8,34 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from motherlode.formats.readers.distinct import number_distinct, number_texts
 from motherlode.mining.arrays import Bools, Int32s, Int64s
 from motherlode.mining.keys import matching_form, tidy_form
 
 TEXT = pl.col("text")
 
+_BLANK = pl.Series([None], dtype=pl.String)
+_MOST_WAITING = 1 << 19
+
 
 @dataclass(frozen=True)
 class Coded:
-    """Line n reads `spellings[codes[n]]`. Code 0, whose spelling is null, is a blank.
-
-    Codes are handed out by several threads, so nothing may depend on their order.
-    """
+    """Line n reads `spellings[codes[n]]`. Code 0, whose spelling is null, is a blank."""
 
     codes: Int32s
     spellings: pl.Series
 
     @classmethod
-    def of(cls, text: pl.Series) -> "Coded":
-        coder = Coder(["text"])
-        coder.add(text.to_frame("text"))
-        return coder.finish()["text"]
+    def of_numbers(cls, numbers: Int64s) -> "Coded":
+        """Of numbers that are not negative."""
+        if (top := int(numbers.max(initial=0))) < 4 * len(numbers):
+            used = np.zeros(top + 1, np.bool_)
+            used[numbers] = True
+            codes, distinct = np.cumsum(used, dtype=np.int32).take(numbers), np.flatnonzero(used)
+        else:
+            codes, firsts = number_distinct(numbers.view(np.uint64))
+            codes, distinct = codes + 1, numbers[firsts]
+        return cls(codes, _BLANK.clone().append(pl.Series(distinct).cast(pl.String)))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -63,7 +70,10 @@ class Coded:
         return type(self)(self.spread(codes), spellings)
 
     def tidied(self) -> Self:
-        return self.respelled(tidy_form(TEXT))
+        if not self.spellings.str.contains(r"[^ -~]|^[ =]| $|^$").any():
+            return self
+        # ="007" is how exports keep a spreadsheet from reading a code as a number.
+        return self.respelled(tidy_form(TEXT).str.replace(r'^="([^"]*)"$', "$1"))
 
     def take(self, lines: Bools | Int64s) -> Self:
         """Only these lines. The spellings that only other lines had become null."""
@@ -82,64 +92,44 @@ class Coded:
         forms = self.evaluate(matching_form(TEXT, case_sensitive))
         if forms.n_unique() - 1 == len(forms) - forms.null_count():
             return self
-        size = len(forms)
-        spellings = pl.DataFrame(
-            {
-                "form": forms,
-                "count": np.bincount(self.codes, minlength=size),
-                "first": first_lines(self.codes, size),
-            }
-        ).with_row_index("code")
-        best = spellings.sort("count", "first", descending=[True, False]).select(
-            "code", best=pl.col("code").first().over("form")
-        )
-        codes = best.sort("code")["best"].to_numpy().astype(np.int32) * forms.is_not_null().to_numpy()
-        kept = pl.Series(codes == np.arange(size))
+        groups, _ = number_texts(forms)
+        ranked = np.argsort(-np.bincount(self.codes, minlength=len(forms)), kind="stable")
+        best = ranked[np.unique(groups[ranked], return_index=True)[1]]
+        codes = best[groups].astype(np.int32) * forms.is_not_null().to_numpy()
+        kept = pl.Series(codes == np.arange(len(forms)))
         return type(self)(self.spread(codes), self.evaluate(pl.when(kept).then(TEXT)))
 
 
 class Coder:
-    """Codes columns of text that arrive in blocks."""
+    """Codes a column that arrives in blocks, in order of first appearance."""
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self._categories = {name: pl.Categories.random() for name in names}
-        # The blocks stay categorical until the end: polars forgets categories that no series uses.
-        self._blocks: list[pl.DataFrame] = []
+    def __init__(self) -> None:
+        self._spellings = _BLANK
+        self._codes: list[Int32s] = []
+        self._waiting: list[tuple[Int32s, pl.Series]] = []
+        """Blocks that still have codes and spellings of their own."""
 
-    def add(self, block: pl.DataFrame) -> None:
-        casts = (pl.col(name).cast(pl.Categorical(own)) for name, own in self._categories.items())
-        self._blocks.append(block.select(casts))
+    def add(self, block: pl.Series) -> None:
+        codes, firsts = number_texts(block)
+        # A gathered text would keep its whole block alive, so it is copied.
+        self._waiting.append((codes, block.gather(firsts) + ""))
+        if sum(len(spellings) for _, spellings in self._waiting) > max(_MOST_WAITING, len(self._spellings)):
+            self._merge()
 
-    @property
-    def distinct(self) -> int:
-        """The spellings so far, in all columns."""
-        return sum(len(categories.to_series()) for categories in self._categories.values())
+    def finish(self) -> Coded:
+        self._merge()
+        codes, self._codes = joined(self._codes, np.int32), []
+        return Coded(codes, self._spellings)
 
-    def finish(self) -> dict[str, Coded]:
-        columns = {}
-        for name, categories in self._categories.items():
-            spellings = pl.concat([pl.Series([None], dtype=pl.String), categories.to_series().alias("")])
-            parts = [block.drop_in_place(name).to_physical() for block in self._blocks]
-            codes = joined([(part + 1).fill_null(0).to_numpy().view(np.int32) for part in parts], np.int32)
-            columns[name] = Coded(codes, spellings)
-        return columns
+    def _merge(self) -> None:
+        start = len(self._spellings)
+        spellings = pl.concat([self._spellings, *(spellings for _, spellings in self._waiting)], rechunk=True)
+        numbers, firsts = number_texts(spellings)
+        for codes, own in self._waiting:
+            self._codes.append(numbers[start : start + len(own)].take(codes))
+            start += len(own)
+        self._spellings, self._waiting = spellings.gather(firsts), []
 
 
 def joined(parts: Sequence[NDArray[Any]], dtype: type) -> NDArray[Any]:
     return np.concatenate(parts, dtype=dtype) if parts else np.zeros(0, dtype)
-
-
-def first_lines(codes: Int32s, size: int) -> Int64s:
-    """The first line that has each code, or the number of lines where none has."""
-    first = np.full(size, len(codes))
-    np.minimum.at(first, codes, np.arange(len(codes)))
-    return first
-
-
-def run_starts(*columns: NDArray[Any]) -> Int64s:
-    """The lines that differ from the line before in any of `columns`."""
-    changed = np.zeros(len(columns[0]), np.bool_)
-    changed[:1] = True
-    for column in columns:
-        changed[1:] |= column[1:] != column[:-1]
-    return np.flatnonzero(changed)

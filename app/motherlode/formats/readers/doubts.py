@@ -9,7 +9,8 @@ from motherlode.errors import InputError
 from motherlode.formats.readers import headers
 from motherlode.formats.readers.amounts import Amounts
 from motherlode.formats.readers.body import Body
-from motherlode.formats.readers.coded import TEXT, run_starts
+from motherlode.formats.readers.coded import TEXT
+from motherlode.formats.readers.distinct import run_starts
 from motherlode.formats.readers.ledger import Ledger, counted
 from motherlode.formats.readers.lines import Lines
 from motherlode.formats.readers.mapping import Mapping

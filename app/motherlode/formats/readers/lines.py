@@ -18,7 +18,7 @@ class Lines:
     rows: Int64s
     """Per transaction, the file's row where it first appears."""
     item: Coded
-    """Never blank. Every spelling that is not null is some line's."""
+    """Never blank. Each spelling that is not null is one item's key, and is on some line."""
     case_sensitive: bool
     value: Amounts | None = None
     value_source: str = "the file's utilities"

@@ -8,7 +8,8 @@ from motherlode.formats.options import ReadOptions
 from motherlode.formats.readers import doubts
 from motherlode.formats.readers.amounts import Amounts, read_amounts
 from motherlode.formats.readers.body import Body
-from motherlode.formats.readers.coded import TEXT, Coded, first_lines, run_starts
+from motherlode.formats.readers.coded import TEXT, Coded
+from motherlode.formats.readers.distinct import number_texts, run_starts
 from motherlode.formats.readers.grid import Grid
 from motherlode.formats.readers.layout import find_layout
 from motherlode.formats.readers.ledger import SAMPLE_ROWS, Ledger, counted
@@ -48,7 +49,7 @@ def read_table(grid: Grid, options: ReadOptions, has_profits: bool, ledger: Ledg
     lines = Lines(
         transaction,
         body.rows[first],
-        text["item"],
+        text["item"].unified(options.case_sensitive),
         options.case_sensitive,
         quantity=amounts.get("quantity"),
         name=text.get("name"),
@@ -184,17 +185,12 @@ def _number_transactions(parts: list[Coded]) -> tuple[Int32s, pl.Series, Int64s]
     """Each line's transaction, and each transaction's key and first line."""
     starts = run_starts(*(part.codes for part in parts))
     texts = [part.spellings.gather(part.codes[starts]).fill_null("") for part in parts]
-    runs = Coded.of(pl.select(pl.concat_str(texts, separator=_KEY_JOINT)).to_series())
-    first = first_lines(runs.codes, len(runs.spellings))
-    in_order = np.argsort(first, kind="stable")[: np.count_nonzero(first < len(runs))]
-    numbers = np.zeros(len(first), np.int32)
-    numbers[in_order] = np.arange(len(in_order))
-    keys = runs.spellings.gather(in_order).str.replace_all(_KEY_JOINT, " | ", literal=True)
-    return (
-        np.repeat(runs.spread(numbers), np.diff(starts, append=len(parts[0]))),
-        keys,
-        starts[first[in_order]],
-    )
+    keys = texts[0] if len(texts) == 1 else pl.select(pl.concat_str(texts, separator=_KEY_JOINT)).to_series()
+    numbers, firsts = number_texts(keys)
+    keys = keys.gather(firsts)
+    if len(texts) > 1:
+        keys = keys.str.replace_all(_KEY_JOINT, " | ", literal=True)
+    return np.repeat(numbers, np.diff(starts, append=len(parts[0]))), keys, starts[firsts]
 
 
 def _earliest(micros: Int64s, transaction: Int32s, count: int, ledger: Ledger) -> pl.Series:

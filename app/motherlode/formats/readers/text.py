@@ -12,7 +12,7 @@ import polars as pl
 
 from motherlode.errors import InputError, LimitError
 from motherlode.formats.options import ReadLimits
-from motherlode.formats.readers.sources import Content
+from motherlode.formats.readers.sources import Content, read_ahead
 
 BLOCK_BYTES = 1 << 22
 MAX_LINE_BYTES = 1 << 24
@@ -38,6 +38,10 @@ class Text:
 
     def blocks(self) -> Iterator[tuple[bytes, int]]:
         """Each block and its number of lines, once only. Every line ends in LF or CRLF."""
+        # A file of one block is not worth a thread.
+        return read_ahead(self._counted()) if len(self._first) > BLOCK_BYTES // 2 else self._counted()
+
+    def _counted(self) -> Iterator[tuple[bytes, int]]:
         total = 0
         for block in chain([self._first], self._blocks):
             if b"\r" in block and _has_bare_return(block):
