@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import motherlode
-from motherlode.cli import files, mine, service
+from motherlode.cli import compare, files, mine, service
 from motherlode.errors import MotherlodeError
 
 
@@ -20,6 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     mine.register(app, called)
     files.register(app, called)
     service.register(app)
+    compare.register(app, called)
     try:
         app(args=arguments, prog_name="motherlode")
     except (MotherlodeError, OSError) as failure:

@@ -1,0 +1,131 @@
+"""`motherlode compare`: a grid of datasets, algorithms, thresholds and seeds."""
+
+import itertools
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import motherlode
+from motherlode.cli import flags
+from motherlode.cli.arguments import Catalog, Quiet, Sample, input_path, source
+from motherlode.errors import InputError
+
+if TYPE_CHECKING:
+    from pydantic.fields import FieldInfo
+
+    from motherlode.comparison.report import Report
+
+_GRID = "The grid"
+_SWEPT = ("min_utility", "min_utility_share", "beta", "glmau", "min_support")
+_NOT_SHARED = (*_SWEPT, "algorithm", "variant", "seed", "top_k")
+
+Sweep = Annotated[
+    list[str] | None,
+    typer.Option(metavar="VALUE", help="As for mine. Repeat it for a sweep.", rich_help_panel=_GRID),
+]
+
+
+def register(app: typer.Typer, called: str | None) -> None:
+    def panels() -> dict[str, dict[str, "FieldInfo"]]:
+        shared = {name: field for name, field in flags.spec_fields().items() if name not in _NOT_SHARED}
+        return {"What every run mines": shared, "How to read": flags.read_fields()}
+
+    flags.add(app, compare, called, panels)
+
+
+def compare(
+    files: Annotated[list[Path] | None, typer.Argument(metavar="FILE...", help="The datasets.")] = None,
+    sample: Sample = False,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FOLDER", help="Write the tables and the plots here."),
+    ] = None,
+    quiet: Quiet = False,
+    algorithms: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--algorithm",
+            metavar="NAME",
+            help="exact, vbpso, bpso or afsa (the default is all four), or a swarm as published, such as "
+            "vbpso-published. Repeatable.",
+            rich_help_panel=_GRID,
+        ),
+    ] = None,
+    seeds: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="The runs of each swarm. Default: 3.", rich_help_panel=_GRID),
+    ] = None,
+    min_utility: Sweep = None,
+    min_utility_share: Sweep = None,
+    beta: Sweep = None,
+    glmau: Sweep = None,
+    min_support: Sweep = None,
+    grid: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="The grid as JSON, where each dataset can have its own thresholds. Flags override it.",
+            rich_help_panel=_GRID,
+        ),
+    ] = None,
+    catalog: Catalog = None,
+    **fields: Any,
+) -> None:
+    """Compare algorithms by recall, time, memory and candidates, with the Friedman test and plots."""
+    from motherlode.cli.output import say
+    from motherlode.comparison import local
+    from motherlode.comparison.report import summarise
+    from motherlode.library import split_keywords
+    from motherlode.mining.control import Control
+    from motherlode.progress import in_background
+
+    options, shared = split_keywords(fields, reading=True)
+    swept = zip(_SWEPT, (min_utility, min_utility_share, beta, glmau, min_support), strict=True)
+    axes = {name: values for name, values in swept if values}
+    paths = [*(files or ()), *([input_path(None, sample)] if sample or not (files or grid) else ())]
+    given = {
+        "datasets": [{"file": path} for path in paths],
+        "algorithms": algorithms,
+        "thresholds": axes and [dict(zip(axes, at, strict=True)) for at in itertools.product(*axes.values())],
+        "seeds": seeds,
+        "swarm": shared.pop("swarm", None),
+        "spec": shared,
+    }
+    plan = local.LocalGrid.load(grid, {name: value for name, value in given.items() if value})
+    cells = plan.plan(plan.datasets, [dataset.file.name for dataset in plan.datasets])
+    if output and output.exists() and not output.is_dir():
+        raise InputError(f"output: {str(output)!r} is a file, and a folder is needed.", field="output")
+    if output:
+        output.mkdir(parents=True, exist_ok=True)
+    control = Control(on_compile=lambda: say("Compiling a swarm for this machine. This happens once."))
+
+    def run() -> "Report":
+        datasets = [
+            motherlode.read(source(one.file), catalog=catalog or one.catalog, **one.read | options)
+            for one in plan.datasets
+        ]
+        return summarise(local.run_all(cells, datasets, control), plan.algorithms)
+
+    report = in_background(run, lambda: ("comparing", control.progress or None, 0), not quiet)
+    _show(report)
+    if output:
+        local.save(report, output)
+        say(f"Wrote the tables and plots to {output}")
+
+
+def _show(report: "Report") -> None:
+    from motherlode.cli.output import console, say
+    from motherlode.comparison import tables
+    from motherlode.display import as_table
+
+    console().print(as_table(tables.readable_rows(report)))
+    if report.friedman:
+        console().print("", as_table(tables.readable_tests(report)))
+    if not report.complete:
+        say(
+            "INCOMPLETE: the runs marked * were cut short by --time-limit or --max-results. "
+            "Recall needs the whole exact answer.",
+            "bold white on red",
+            stderr=False,
+        )
