@@ -132,9 +132,7 @@ class View:
         lists = [name for name, column in columns.items() if column.is_text]
         stacked: dict[str, list[str]] = {name: [] for name in columns if name not in lists[1:]}
         for number, row in enumerate(self.shown.iter_rows(named=True)):
-            lines = [
-                " ".join(map(_cell, parts)) for parts in zip(*(row[name] for name in lists), strict=True)
-            ]
+            lines = [_stacked_item(*parts) for parts in zip(*(row[name] for name in lists), strict=True)]
             for name, cells in stacked.items():
                 cells += lines if name == "items" else [columns[name].cells[number], *[""] * (len(lines) - 1)]
         if "share" in stacked:

@@ -74,7 +74,7 @@ def mine(
     else:
         result = _mine_remotely(server, path, catalog, options, spec, quiet)
     if not quiet:
-        resolved = result.spec.model_dump(mode="json", exclude_defaults=True)
+        resolved = result.spec.model_dump(exclude_defaults=True)
         out.say(f"Spec: {out.as_flags({'measure': result.spec.measure, **resolved})}", "dim")
     if short_list:
         result = result.short_list(short_list)

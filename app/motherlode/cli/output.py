@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,10 +37,14 @@ def as_flags(fields: Mapping[str, Any]) -> str:
     words: list[str] = []
     for name, value in fields.items():
         if isinstance(value, dict):
-            value = [f"{key}={one}" for key, inner in value.items() for one in _each(inner)]
+            value = [f"{key}={_word(one)}" for key, inner in value.items() for one in _each(inner)]
         for one in _each(value):
-            words += [flag(name)] if one is True else [] if one is False else [flag(name), str(one)]
+            words += [flag(name)] if one is True else [] if one is False else [flag(name), _word(one)]
     return shlex.join(words)
+
+
+def _word(value: object) -> str:
+    return f"{value:f}" if isinstance(value, Decimal) else str(value)
 
 
 def _each(value: Any) -> list[Any]:

@@ -25,7 +25,8 @@ def short_list(
     gains = np.maximum(unclaimed, 0) if explainer.data.has_losses else unclaimed
     # What a bundle's unclaimed gains were worth when last counted. They only fall, and bound what it adds.
     bounds = pool.utility.copy() if gains is unclaimed else _worth(index, pool, gains)
-    picks, added = [], []
+    picks: list[int] = []
+    added: list[int] = []
     while len(picks) < size:
         pick, best = _next_pick(index, pool, bounds, unclaimed, gains)
         if best <= 0:

@@ -18,6 +18,8 @@ from motherlode.mining.itemsets import Itemsets
 # Array elements that a batch works on: enough to hide Python's overhead, few enough to stay in cache.
 BATCH_CELLS = 1 << 18
 MATRIX_CELLS = 1 << 23
+# Rough nanoseconds to look up one line, against 2 for each cell of a matrix product.
+LOOKUP_COST = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +54,12 @@ def _group(
     length, count = ids.shape
     items, places = renumber(ids.ravel(), len(index.support))
     places = places.reshape(ids.shape)
-    # Rough nanoseconds, as measured.
-    by_lookup = 12 * length * int(support.sum())
+    by_lookup = LOOKUP_COST * length * int(support.sum())
     by_matrix = index.transaction_count * (count * (2 + len(items) / 16) + 4 * len(items))
     dense = len(items) * index.transaction_count <= MATRIX_CELLS and by_matrix < by_lookup
     if dense and (matrix := _matrix(index, items, utilities)) is not None:
         bits = index.bitsets(items)
-        for batch in _batches(np.full(count, index.transaction_count)):
+        for batch in _batches(np.full(count, index.transaction_count), BATCH_CELLS):
             yield batch, _multiply(matrix, bits, places[:, batch])
         return
     # Bitsets are costly to make for popular items, so make each once for as many itemsets as memory allows.
@@ -70,12 +71,12 @@ def _group(
         first_lines = np.cumsum(counts, axis=1, dtype=np.int32)
         first_lines += index.offsets[items][:, None].astype(np.int32)
         first_lines -= counts
-        for batch in _batches(index.words + 4 * support[span]):
+        for batch in _batches(index.words + 4 * support[span], BATCH_CELLS):
             shifted = slice(span.start + batch.start, span.start + batch.stop)
             yield shifted, _look_up(bits, first_lines, utilities, places[:, batch])
 
 
-def _batches(costs: Int64s, budget: int = BATCH_CELLS) -> Iterator[slice]:
+def _batches(costs: Int64s, budget: int) -> Iterator[slice]:
     spent, start = offsets_of(costs), 0
     while start < len(costs):
         stop = max(start + 1, int(np.searchsorted(spent, spent[start] + budget, side="right")) - 1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from motherlode.errors import InputError
 from motherlode.formats.writers import lines
@@ -45,7 +45,7 @@ def format_of(path: Path, given: str | None = None) -> ResultFormat:
         raise InputError(
             f"{problem}. Choose from {', '.join(MEDIA_TYPES)}.", field="format", candidates=list(MEDIA_TYPES)
         )
-    return cast(ResultFormat, name)
+    return name
 
 
 def stream(

@@ -14,20 +14,25 @@ from motherlode.insight.describe import Labels, annotations
 from motherlode.mining.itemsets import Itemsets
 
 LIST_SEPARATOR = ", "
-# What would be ambiguous in a list, and what a spreadsheet would take for the start of a formula.
-_NEEDS_QUOTES = re.compile(r'^[\s"=+\-@]|[,\r\n]|\s$|^$')
+_AMBIGUOUS_IN_LIST = re.compile(r'^[\s"]|[,\r\n]|\s$|^$')
+_FORMULA_STARTS = ("=", "+", "-", "@")
 _BARE_WORD = re.compile(r'[^\s"#@%][^\s#]*')
 
 Cell = list[text.Text]
 
 
-def quote_in_list(item: str) -> str:
-    """A list in a cell is itself a CSV record. The quotes also keep `=1+1` from being a formula."""
-    return '"' + item.replace('"', '""') + '"' if _NEEDS_QUOTES.search(item) else item
+def quote_in_list(item: str, always: bool = False) -> str:
+    """A list in a cell is itself a CSV record."""
+    return '"' + item.replace('"', '""') + '"' if always or _AMBIGUOUS_IN_LIST.search(item) else item
+
+
+def quote_in_csv(item: str) -> str:
+    """CSV cannot mark a cell as text, but the same quotes keep `=1+1` from being a formula."""
+    return quote_in_list(item, always=item.startswith(_FORMULA_STARTS))
 
 
 class _Cells:
-    """Each column of a chunk as text. `cells` pairs its name with whether it is a list, and its pieces."""
+    """Gives each column of a chunk as its name, whether it holds lists, and the pieces of its text."""
 
     def __init__(self, labels: Labels, escape: Callable[[str], str], separator: str, null: str) -> None:
         self._lists = {name: text.ItemLists(texts, escape, separator) for name, texts in labels.texts.items()}
@@ -73,7 +78,7 @@ def write_ndjson(chunks: Iterable[Itemsets], labels: Labels, summary: Summary) -
 
 
 def write_csv(chunks: Iterable[Itemsets], labels: Labels, summary: Summary) -> Iterator[bytes]:
-    cells = _Cells(labels, lambda item: quote_in_list(item).replace('"', '""'), LIST_SEPARATOR, "")
+    cells = _Cells(labels, lambda item: quote_in_csv(item).replace('"', '""'), LIST_SEPARATOR, "")
     end = f",{summary.stop_reason}\n" if summary.stop_reason else "\n"
     for number, chunk in enumerate(chunks):
         if number == 0:

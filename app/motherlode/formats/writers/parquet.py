@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from motherlode.errors import InputError
 from motherlode.formats.writers.summary import Summary
 from motherlode.insight.describe import Labels, figures, renumber, to_arrow
-from motherlode.mining.arrays import offsets_of
+from motherlode.mining.arrays import Int64s, offsets_of
 from motherlode.mining.itemsets import Itemsets
 from motherlode.mining.keys import natural_order
 
@@ -30,7 +30,7 @@ def write_parquet(chunks: Iterable[Itemsets], labels: Labels, summary: Summary) 
                 sink,
                 table.schema,
                 compression="zstd",
-                use_dictionary=[f"{name}.list.element" for name in labels.texts],
+                use_dictionary=_leaves(labels.texts),
                 write_statistics=False,
                 store_decimal_as_integer=True,
                 # Without Arrow's own schema, readers see plain text where it is written from a dictionary.
@@ -44,6 +44,10 @@ def write_parquet(chunks: Iterable[Itemsets], labels: Labels, summary: Summary) 
     assert writer is not None, "there is always a chunk"
     writer.close()
     yield _drain(sink)
+
+
+def _leaves(names: Iterable[str]) -> list[str]:
+    return [f"{name}.list.element" for name in names]
 
 
 def _table(chunk: Itemsets, labels: Labels) -> pa.Table:
@@ -66,27 +70,31 @@ def _drain(sink: io.BytesIO) -> bytes:
 
 def read_parquet(source: bytes | Path) -> tuple[Itemsets, Labels, Summary]:
     """What `write_parquet` wrote, less any annotations. The labels are of the items that occur."""
+    opened = pa.BufferReader(source) if isinstance(source, bytes) else source
     try:
-        file = pq.ParquetFile(
-            pa.BufferReader(source) if isinstance(source, bytes) else source,
-            read_dictionary=["items.list.element", "names.list.element"],
-        )
-        about = json.loads((file.metadata.metadata or {})[METADATA_KEY.encode()])
+        footer = pq.read_metadata(opened)
+        about = json.loads((footer.metadata or {})[METADATA_KEY.encode()])
     except (pa.ArrowInvalid, KeyError):
         raise InputError("This is not a result that Motherlode wrote as Parquet.") from None
     if about["version"] != VERSION:
         raise InputError(f"This result has format {about['version']}. Upgrade Motherlode to read it.")
-    texts = [name for name in ("items", "names") if name in file.schema_arrow.names]
-    groups = [file.read_row_group(n, [*texts, "utility", "support"]) for n in range(file.num_row_groups)]
+    schema = footer.schema.to_arrow_schema()
+    texts = [name for name in ("items", "names") if name in schema.names]
+    with pq.ParquetFile(opened, metadata=footer, read_dictionary=_leaves(texts)) as file:
+        groups = [file.read_row_group(n, [*texts, "utility", "support"]) for n in range(file.num_row_groups)]
     vocabularies = [_vocabulary(group) for group in groups]
     items = pl.concat([pl.DataFrame(schema={"key": pl.String, "name": pl.String}), *vocabularies])
     items = items.unique("key")
     items = items[natural_order(items["key"])]
     parts = [_itemsets(group, own, items) for group, own in zip(groups, vocabularies, strict=True)]
     itemsets = Itemsets.concat(parts)
-    scale = getattr(file.schema_arrow.field("utility").type, "scale", 0)
+    scale = getattr(schema.field("utility").type, "scale", 0)
     summary = Summary(len(itemsets), about["stop_reason"], about["spec"], about["notes"])
     return itemsets, Labels(items, scale, about["case_sensitive"]), summary
+
+
+def _integers(array: pa.Array) -> Int64s:
+    return pl.Series(array).to_numpy()
 
 
 def _flat(group: pa.Table, name: str) -> pa.DictionaryArray:
@@ -100,7 +108,7 @@ def _vocabulary(group: pa.Table) -> pl.DataFrame:
     if "names" not in group.column_names:
         return entries
     places = np.zeros(len(keys.dictionary), np.int64)
-    places[np.from_dlpack(keys.indices)] = np.arange(len(keys))
+    places[_integers(keys.indices)] = np.arange(len(keys))
     return entries.with_columns(
         name=pl.Series(_flat(group, "names").take(to_arrow(places)).dictionary_decode())
     )
@@ -110,8 +118,8 @@ def _itemsets(group: pa.Table, vocabulary: pl.DataFrame, items: pl.DataFrame) ->
     ids = vocabulary.join(items.with_row_index("id"), on="key", maintain_order="left")["id"].cast(pl.Int32)
     utility, support = (pl.Series(group[n]).to_physical().cast(pl.Int64) for n in ("utility", "support"))
     return Itemsets(
-        offsets_of(np.from_dlpack(group["items"].combine_chunks().value_lengths())),
-        ids.to_numpy().take(np.from_dlpack(_flat(group, "items").indices)),
+        offsets_of(_integers(group["items"].combine_chunks().value_lengths())),
+        ids.to_numpy().take(_integers(_flat(group, "items").indices)),
         utility.to_numpy(),
         support.to_numpy(),
     )

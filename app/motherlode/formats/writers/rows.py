@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from motherlode.formats.writers.lines import LIST_SEPARATOR, csv_encoding, quote_in_list
+from motherlode.formats.writers.lines import LIST_SEPARATOR, csv_encoding, quote_in_csv
 
 
 def json_rows(name: str, frame: pl.DataFrame, fields: Mapping[str, Any]) -> bytes:
@@ -41,4 +41,4 @@ def csv_rows(frame: pl.DataFrame) -> bytes:
 
 
 def _quoted(texts: pl.Series) -> pl.Series:
-    return pl.Series([text and quote_in_list(text) for text in texts], dtype=pl.String)
+    return pl.Series([text and quote_in_csv(text) for text in texts], dtype=pl.String)

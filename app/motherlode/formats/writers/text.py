@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from motherlode.insight.describe import AVERAGE_DECIMALS, average_size, money, r
 from motherlode.mining.arrays import Int32s, Int64s
 from motherlode.mining.itemsets import Itemsets
 
-Text = pa.Array
+Text: TypeAlias = pa.Array
 """A string per row, of Arrow's type `large_string`."""
 
 

@@ -1,0 +1,139 @@
+import math
+from decimal import Decimal
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from motherlode import SpecError
+from motherlode.insight import tally
+from motherlode.insight.explain import Explainer
+from tests.baskets import dataset
+from tests.results import itemsets_of, random_baskets, result_of
+
+
+def holders_of(items, baskets):
+    return [n for n, basket in enumerate(baskets) if all(item in basket for item in items)]
+
+
+def check_explanations(baskets, **spec):
+    gains = sum(value for basket in baskets for value in basket.values() if value > 0)
+    rows = result_of(baskets, **spec).to_polars(explain=True).to_dicts()
+    assert rows
+    for row in rows:
+        items, utility = row["items"], row["utility"]
+        held = [baskets[n] for n in holders_of(items, baskets)]
+        chance = math.prod(Fraction(len(holders_of([item], baskets)), len(baskets)) for item in items)
+        largest = max(sum(basket[item] for item in items) for basket in held)
+        expected = {
+            "share": utility / gains if gains else None,
+            "lift": float(Fraction(len(held), len(baskets)) / chance),
+            "bond": len(held) / sum(any(item in basket for item in items) for basket in baskets),
+            "largest_transaction_share": largest / utility if utility > 0 else None,
+        }
+        for name, value in expected.items():
+            assert row[name] is None if value is None else math.isclose(row[name], value, rel_tol=1e-5), name
+        assert row["contributions"] == [sum(basket[item] for basket in held) for item in items]
+
+
+@pytest.mark.parametrize("way", ["matrix", "lookup", "lookup in small batches"])
+@given(
+    baskets=random_baskets(),
+    copies=st.sampled_from([1, 1, 13]),
+    unit=st.sampled_from([1, 10**7 + 1, 2**47 + 1]),
+)
+def test_explanations_match_a_naive_computation(way, baskets, copies, unit):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tally, "LOOKUP_COST", 10**9 if way == "matrix" else 0)
+        if "small" in way:
+            patch.setattr(tally, "BATCH_CELLS", 20)
+            patch.setattr(tally, "MATRIX_CELLS", 4)
+        check_explanations(
+            [{k: v * unit for k, v in basket.items()} for basket in baskets] * copies, top_k=25
+        )
+
+
+def test_a_lift_too_large_for_a_float_is_null():
+    large = {str(n): 1 for n in range(200)}
+    data = dataset([large] + [{"x": 1}] * 999)
+    explained = Explainer(data).explain(itemsets_of(data, [(large, 200, 1)]))
+    assert explained.columns.select("lift", "bond").row(0) == (None, 1)
+
+
+def test_contributions_are_money_at_the_datasets_scale():
+    row = result_of([{"a": 1250, "b": -5}], scale=2, min_length=2).to_polars(explain=True).row(0, named=True)
+    assert row["contributions"] == [Decimal("12.50"), Decimal("-0.05")]
+
+
+@given(baskets=random_baskets(), items=st.lists(st.sampled_from("abc"), min_size=1, unique=True))
+def test_the_transactions_behind_an_itemset(baskets, items):
+    baskets = [*baskets, {"a": 1}, {"b": 1}, {"c": 1}]
+    expected = [
+        (
+            n + 1,
+            sum(parts := [baskets[n][item] for item in items]),
+            parts,
+            sum(baskets[n].values()),
+            len(baskets[n]),
+        )
+        for n in holders_of(items, baskets)
+    ]
+    found = result_of(baskets, top_k=1).transactions(items).drop("transaction", "time").rows()
+    assert found == sorted(expected, key=lambda row: -row[1])
+
+
+@pytest.mark.parametrize("items", [[], ["nothing"]])
+def test_transactions_need_known_items(items):
+    with pytest.raises(SpecError, match="items"):
+        result_of([{"a": 1}]).transactions(items)
+
+
+@given(baskets=random_baskets(), size=st.integers(1, 8))
+def test_the_short_list_is_the_greedy_one(baskets, size):
+    result, claimed, expected = result_of(baskets), set(), []
+    lines = {
+        tuple(row["items"]): {(n, item) for n in holders_of(row["items"], baskets) for item in row["items"]}
+        for row in result
+    }
+    while len(expected) < size:
+        adds = {items: sum(baskets[n][item] for n, item in own - claimed) for items, own in lines.items()}
+        if adds[best := max(adds, key=adds.get)] <= 0:
+            break
+        expected.append((list(best), adds[best]))
+        claimed |= lines[best]
+    assert result.short_list(size).to_polars().select("items", "added_utility").rows() == expected
+
+
+def test_the_short_list_passes_over_near_duplicates():
+    result = result_of([{"a": 10, "b": 10, "c": 10}, {"x": 4, "y": 4}], min_length=2)
+    short = result.short_list()
+    assert [row["items"] for row in short] == [["a", "b", "c"], ["x", "y"]]
+    assert short.head(1).to_polars(explain=True).select("added_utility", "bond").rows() == [(30, 1)]
+    assert short.filter("x").to_polars()["added_utility"].to_list() == [8]
+    assert "best 2 of 5 itemsets" in result.short_list(candidates=2).notes[0]
+
+
+bound = st.none() | st.integers(1, 4)
+
+
+@given(random_baskets(), st.sets(st.sampled_from("ab")), bound, bound, bound, bound)
+def test_filters_match_a_naive_computation(baskets, items, shortest, longest, rarest, commonest):
+    result = result_of([*baskets, {"a": 1}, {"b": 1}])
+    found = result.filter(
+        sorted(items), min_length=shortest, max_length=longest, min_support=rarest, max_support=commonest
+    )
+    assert list(found) == [
+        row
+        for row in result
+        if items <= set(row["items"])
+        and (shortest or 0) <= len(row["items"]) <= (longest or 99)
+        and (rarest or 0) <= row["support"] <= (commonest or 99)
+    ]
+
+
+def test_an_empty_result_can_be_explained_filtered_and_shortened():
+    empty = result_of([{"a": 1}], min_length=2)
+    assert "bond" in empty.to_polars(explain=True).columns
+    assert len(empty.filter("a")) == 0
+    assert b"".join(empty.short_list().stream("csv")).endswith(b",added_utility\n")

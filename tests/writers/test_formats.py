@@ -1,0 +1,295 @@
+import csv
+import io
+import json
+import re
+from decimal import Decimal
+from fractions import Fraction
+from typing import get_args
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from openpyxl.utils.escape import unescape
+
+from motherlode import InputError, LimitError, Result
+from motherlode.formats import writers
+from motherlode.formats.writers import parquet, xlsx
+from motherlode.formats.writers.files import write_file
+from motherlode.insight.describe import Labels, describe
+from motherlode.mining.itemsets import Itemsets, chunks
+from tests import oracle
+from tests.baskets import dataset
+from tests.results import itemsets_of, random_baskets, result_of
+
+FORMATS = get_args(writers.ResultFormat)
+AWKWARD = [
+    "a,b",
+    'say "hi"',
+    '"',
+    "=1+1",
+    "-5",
+    "@x",
+    "a; b | c",
+    "crème",
+    "007",
+    " pad ",
+    "x #UTIL: 9",
+    "l1\nl2",
+    "\\",
+    "日本",
+]
+
+
+def cell_list(cell):
+    return next(csv.reader(io.StringIO(cell, newline=""), skipinitialspace=True))
+
+
+def from_cells(rows):
+    header, *body = rows
+    records = [dict(zip(header, row, strict=True)) for row in body]
+    return [
+        row | {name: cell_list(row[name]) for name in ("items", "names") if name in row} for row in records
+    ]
+
+
+def spmf_record(line):
+    def words(text):
+        return [json.loads(w) if w[0] == '"' else w for w in re.findall(r'"(?:\\.|[^"\\])*"|[^ ]+', text)]
+
+    items, *tags = line.split(" #")
+    found = dict(tag.split(": ", 1) for tag in tags)
+    names = {"names": words(found["NAMES"])} if "NAMES" in found else {}
+    return {
+        "items": words(items),
+        **names,
+        "utility": found["UTIL"],
+        "average_utility": found["AUTIL"],
+        "support": found["SUP"],
+    }
+
+
+def parse(format, content):
+    """The rows of a file, read with none of the product's code."""
+    match format:
+        case "json":
+            return json.loads(content, parse_float=Decimal)["itemsets"]
+        case "ndjson":
+            return [json.loads(line, parse_float=Decimal) for line in content.splitlines()]
+        case "csv":
+            return from_cells(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+        case "spmf":
+            return [spmf_record(line) for line in content.decode().split("\n")[:-1] if line[0] != "#"]
+        case "parquet":
+            return pq.read_table(io.BytesIO(content)).to_pylist()
+        case "xlsx":
+            rows = openpyxl.load_workbook(io.BytesIO(content)).worksheets[0].values
+            return from_cells([unescape(c) if isinstance(c, str) else c for c in row] for row in rows)
+
+
+def written(result, format, **options):
+    return b"".join(result.stream(format, **options))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@settings(max_examples=25)
+@given(
+    baskets=random_baskets(st.integers(-2000, 9000), 4),
+    scale=st.sampled_from([0, 2, 6]),
+    size=st.integers(1, 40),
+)
+@example(baskets=[{"a": -1, "b": 0, "c": 0}], scale=0, size=2)
+def test_every_format_holds_every_itemset_whatever_the_chunks(format, baskets, scale, size):
+    data, found = dataset(baskets, scale), oracle.mine(baskets)
+    none = Itemsets.concat([])
+    parts = [none, *chunks(itemsets_of(data, found), size), none]
+    rows = parse(
+        format, b"".join(writers.stream(format, parts, Labels.of(data), writers.Summary(len(found), None)))
+    )
+    assert [list(row) for row in rows] == [["items", "utility", "average_utility", "support"]] * len(found)
+    for row, (items, utility, support) in zip(rows, found, strict=True):
+        assert (row["items"], int(row["support"])) == (list(items), support)
+        assert Fraction(str(row["utility"])) * 10**scale == utility
+        assert abs(
+            Fraction(str(row["average_utility"])) * 10**scale - Fraction(utility, len(items))
+        ) <= Fraction(1, 20_000)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.text(st.characters(codec="utf-8", exclude_categories=["N"]), min_size=1, max_size=5),
+        min_size=2,
+        max_size=4,
+        unique=True,
+    )
+)
+@example(AWKWARD)
+def test_any_key_or_name_can_be_recovered(format, texts):
+    names = dict(zip(texts[1:], texts, strict=False))
+    result = result_of([dict.fromkeys(texts, 1)], names=names, max_length=2)
+    rows = parse(format, written(result, format))
+    assert {frozenset(row["items"]) for row in rows} == {frozenset({a, b}) for a in texts for b in texts}
+    assert all(row["names"] == [names.get(key, key) for key in row["items"]] for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("units", "scale", "line"),
+    [
+        ((550_120, 3), 0, "550123,275061.5,1"),
+        ((1200, 50), 2, "12.50,6.25,1"),
+        ((1, 0), 6, "0.000001,0.0000005,1"),
+        ((-1, 0), 2, "-0.01,-0.005,1"),
+        ((2**60, 1), 2, "11529215046068469.77,5764607523034234.885,1"),
+    ],
+)
+def test_money_prints_exactly_at_the_datasets_scale(units, scale, line):
+    result = result_of([dict(zip("ab", units, strict=True))], scale, min_length=2)
+    assert written(result, "csv").decode().splitlines()[1] == f'"a, b",{line}'
+    utility, average, _ = line.split(",")
+    assert f'"utility":{utility},"average_utility":{average},' in written(result, "json").decode()
+    assert result.to_polars().row(0)[1:3] == (Decimal(utility), Decimal(average))
+
+
+def test_csv_has_a_byte_order_mark_only_where_excel_needs_one():
+    assert written(result_of([{"a": 1}]), "csv").startswith(b"items,")
+    assert written(result_of([{"a": 1}], names={"a": "crème"}), "csv").startswith(b"\xef\xbb\xbfitems,names,")
+
+
+def test_no_cell_of_text_is_a_formula():
+    risky = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", " =1"]
+    result = result_of([dict.fromkeys(risky, 1)], names=dict(zip(risky, risky, strict=True)), max_length=1)
+    _, *rows = csv.reader(io.StringIO(written(result, "csv").decode(), newline=""))
+    assert {cell[0] for row in rows for cell in row[:2]} == {'"'}
+    assert b'\n"""=1+1"""\n' in writers.csv_rows(pl.DataFrame({"transaction": ["=1+1"]}))
+
+
+def test_xlsx_keeps_codes_as_text_and_amounts_as_numbers():
+    result = result_of([{"4006381333931": 1250}, {"=1+1": 5}, {"http://a.example": 1}], 2, notes=["=2+2"])
+    book = openpyxl.load_workbook(io.BytesIO(written(result, "xlsx")))
+    cells = list(book["Itemsets"].iter_rows(min_row=2))
+    assert [(row[0].value, row[0].data_type, row[0].hyperlink) for row in cells] == [
+        ("4006381333931", "s", None),
+        ("=1+1", "s", None),
+        ("http://a.example", "s", None),
+    ]
+    assert (cells[0][1].value, cells[0][1].number_format) == (12.5, "#,##0.00")
+    assert book["About"]["B2"].data_type == "s"
+
+
+def test_xlsx_refuses_what_excel_cannot_hold(monkeypatch):
+    labels = Labels.of(dataset([{"a": 1}]))
+    with pytest.raises(LimitError, match="holds 1,048,575 itemsets, and this result has 1,048,576"):
+        writers.stream("xlsx", [], labels, writers.Summary(1_048_576, None))
+    with pytest.raises(LimitError, match="Excel cell"):
+        written(result_of([{"a" * 40_000: 1}]), "xlsx")
+    monkeypatch.setattr(xlsx, "MAX_ITEMSETS", 1)
+    understated = [itemsets_of(dataset([{"a": 1}]), [("a", 1, 1)])] * 2
+    with pytest.raises(LimitError):
+        list(writers.stream("xlsx", understated, labels, writers.Summary(1, None)))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_file_itself_says_that_it_is_incomplete(format):
+    def everything(content):
+        if format == "xlsx":
+            return repr([(s.title, list(s.values)) for s in openpyxl.load_workbook(io.BytesIO(content))])
+        return content.decode(errors="replace")
+
+    partial, whole = (written(result_of([{"a": 1}], stop_reason=r), format) for r in ("heuristic", None))
+    assert "heuristic" in everything(partial)
+    assert "heuristic" not in everything(whole)
+    assert parse(format, partial)[0]["items"] == ["a"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_an_empty_result_is_a_valid_file(format):
+    content = b"".join(writers.stream(format, [], Labels.of(dataset([{"a": 1}])), writers.Summary(0, None)))
+    assert parse(format, content) == []
+
+
+@pytest.mark.parametrize("format", ["json", "ndjson", "csv", "parquet", "xlsx"])
+def test_explanations_travel_in_files(format):
+    result = result_of([{"a": 100, "b": -350}, {"a": 100}], 2, min_length=2)
+    (row,) = parse(format, written(result, format, explain=True))
+    contributions = cell_list(row["contributions"]) if format in ("csv", "xlsx") else row["contributions"]
+    assert list(map(str, contributions)) == ["1.00", "-3.50"]
+    assert (float(row["bond"]), row["largest_transaction_share"] or None) == (0.5, None)
+
+
+def test_a_page_names_only_its_own_items_among_many():
+    data = dataset([{str(n): 1 for n in range(500)}])
+    page = writers.json_page(
+        itemsets_of(data, [(("7", "400"), 2, 1), (("7",), 1, 1)]), Labels.of(data), {"next": "x"}
+    )
+    assert json.loads(page) == {
+        "next": "x",
+        "itemsets": [
+            {"items": ["7", "400"], "utility": 2, "average_utility": 1, "support": 1},
+            {"items": ["7"], "utility": 1, "average_utility": 1, "support": 1},
+        ],
+    }
+
+
+def test_other_rows_keep_their_money_exact_in_json():
+    rows = result_of([{"a": 2**60, "b": 10}], 2).transactions(["b", "a"])
+    (row,) = json.loads(writers.json_rows("rows", rows, {"next": None}), parse_float=str)["rows"]
+    assert row["contributions"] == ["0.10", "11529215046068469.76"]
+
+
+@pytest.mark.parametrize("format", ["csv", "json", "ndjson", "spmf", "parquet"])
+def test_chunks_are_read_only_as_their_bytes_are_due(format):
+    data = dataset([{"a": 1}])
+    source = iter([itemsets_of(data, [("a", 1, 1)])] * 100)
+    pieces = writers.stream(format, source, Labels.of(data), writers.Summary(100, None))
+    assert all(next(pieces) for _ in range(3))
+    assert len(list(source)) >= 90
+
+
+@settings(max_examples=30)
+@given(baskets=random_baskets(), scale=st.sampled_from([0, 3]), size=st.integers(3, 40), named=st.booleans())
+def test_a_result_comes_back_whole_from_parquet(baskets, scale, size, named):
+    data = dataset(baskets, scale)
+    same_names = pl.col("key").replace({"a": "twin", "b": "twin"}).alias("name")
+    labels = Labels(data.items.with_columns(same_names) if named else data.items, scale)
+    itemsets = itemsets_of(data, oracle.mine(baskets))
+    summary = writers.Summary(len(itemsets), "time_limit", {"top_k": 7}, ["A note."])
+    result = Result.from_parquet(b"".join(writers.stream("parquet", chunks(itemsets, size), labels, summary)))
+    assert result.to_polars().equals(describe(itemsets, labels))
+    assert (result.complete, result.stop_reason, result.spec.top_k) == (False, "time_limit", 7)
+    assert result.notes == ("A note.",)
+
+
+def test_other_parquet_is_not_taken_for_a_result(monkeypatch):
+    other = io.BytesIO()
+    pl.DataFrame({"items": np.arange(3)}).write_parquet(other)
+    for content in (other.getvalue(), b"items\n", b""):
+        with pytest.raises(InputError, match="not a result"):
+            Result.from_parquet(content)
+    with monkeypatch.context() as patch:
+        patch.setattr(parquet, "VERSION", 2)
+        later = written(result_of([{"a": 1}]), "parquet")
+    with pytest.raises(InputError, match="format 2"):
+        Result.from_parquet(later)
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    def failing():
+        yield b"half"
+        raise KeyboardInterrupt
+
+    (path := tmp_path / "out.csv").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        write_file(path, failing())
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_writing_keeps_a_files_permissions_and_links(tmp_path):
+    (path := tmp_path / "out.csv").touch(0o600)
+    (link := tmp_path / "link.csv").symlink_to(path)
+    write_file(link, [b"new"])
+    assert (link.is_symlink(), path.read_text(), path.stat().st_mode & 0o777) == (True, "new", 0o600)
