@@ -24,8 +24,6 @@ from motherlode.mining.itemsets import Itemsets, chunks
 from motherlode.mining.solver import solve
 from motherlode.mining.spec import Spec
 
-XLSX_ROWS = 50_000
-
 
 def mined(data: Dataset, **spec: object) -> Itemsets:
     ranking = solve(data, Spec.parse(spec)).ranking
@@ -73,12 +71,9 @@ def peak_megabytes(pieces: Iterator[bytes]) -> str:
 
 
 def format_rows(results: list[tuple[Itemsets, Dataset]]) -> Iterator[list[str]]:
-    for format in ("csv", "json", "ndjson", "spmf", "parquet"):
+    for format in ("csv", "json", "ndjson", "spmf", "parquet", "xlsx"):
         times = [timed(lambda f=format, r=result: deque(stream(f, *r), 0)) for result in results]
         yield [format, *times, peak_megabytes(stream(format, *results[1]))]
-    heads = [(itemsets.slice(0, XLSX_ROWS), data) for itemsets, data in results]
-    times = [timed(lambda h=head: deque(stream("xlsx", *h), 0), 1) for head in heads]
-    yield [f"xlsx, the first {XLSX_ROWS:,}", *times, ""]
     yield ["`to_polars`", *(timed(lambda i=i, d=d: describe(i, Labels.of(d))) for i, d in results), ""]
     pages = [(itemsets.slice(0, 100), Labels.of(data)) for itemsets, data in results]
     yield ["A JSON page of 100", *(timed(lambda p=page: writers.json_page(*p, {}), 9) for page in pages), ""]

@@ -41,6 +41,9 @@ AWKWARD = [
     "l1\nl2",
     "\\",
     "日本",
+    "<&>",
+    "_x0041_",
+    "\x00",
 ]
 
 
@@ -179,6 +182,7 @@ def test_xlsx_keeps_codes_as_text_and_amounts_as_numbers():
     ]
     assert (cells[0][1].value, cells[0][1].number_format) == (12.5, "#,##0.00")
     assert book["About"]["B2"].data_type == "s"
+    assert pl.read_excel(written(result, "xlsx"))["utility"].to_list() == [12.5, 0.05, 0.01]
 
 
 def test_xlsx_refuses_what_excel_cannot_hold(monkeypatch):
@@ -187,6 +191,10 @@ def test_xlsx_refuses_what_excel_cannot_hold(monkeypatch):
         writers.stream("xlsx", [], labels, writers.Summary(1_048_576, None))
     with pytest.raises(LimitError, match="Excel cell"):
         written(result_of([{"a" * 40_000: 1}]), "xlsx")
+    monkeypatch.setattr(xlsx, "MAX_SHEET_BYTES", 10)
+    with pytest.raises(LimitError, match="larger than"):
+        written(result_of([{"a": 1}]), "xlsx")
+    monkeypatch.undo()
     monkeypatch.setattr(xlsx, "MAX_ITEMSETS", 1)
     understated = [itemsets_of(dataset([{"a": 1}]), [("a", 1, 1)])] * 2
     with pytest.raises(LimitError):

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from motherlode.errors import InputError
+from motherlode.formats.writers.ahead import map_ahead, peek
 from motherlode.formats.writers.summary import Summary
 from motherlode.insight.describe import Labels, figures, renumber, to_arrow
 from motherlode.mining.arrays import Int64s, offsets_of
@@ -22,27 +23,23 @@ VERSION = 1
 
 
 def write_parquet(chunks: Iterable[Itemsets], labels: Labels, summary: Summary) -> Iterator[bytes]:
-    sink, writer = io.BytesIO(), None
-    for chunk in chunks:
-        table = _table(chunk, labels)
-        if writer is None:
-            writer = pq.ParquetWriter(
-                sink,
-                table.schema,
-                compression="zstd",
-                use_dictionary=_leaves(labels.texts),
-                write_statistics=False,
-                store_decimal_as_integer=True,
-                # Without Arrow's own schema, readers see plain text where it is written from a dictionary.
-                store_schema=False,
-            )
-            about = {"version": VERSION, "case_sensitive": labels.case_sensitive, **summary.to_json()}
-            writer.add_key_value_metadata({METADATA_KEY: json.dumps(about)})
-        if len(chunk):
+    first, chunks = peek(chunks)
+    sink = io.BytesIO()
+    with pq.ParquetWriter(
+        sink,
+        _table(first.slice(0, 0), labels).schema,
+        compression="zstd",
+        use_dictionary=_leaves(labels.texts),
+        write_statistics=False,
+        store_decimal_as_integer=True,
+        # Without Arrow's own schema, readers see plain text where it is written from a dictionary.
+        store_schema=False,
+    ) as writer:
+        about = {"version": VERSION, "case_sensitive": labels.case_sensitive, **summary.to_json()}
+        writer.add_key_value_metadata({METADATA_KEY: json.dumps(about)})
+        for table in map_ahead(lambda chunk: _table(chunk, labels), chunks):
             writer.write_table(table)
             yield _drain(sink)
-    assert writer is not None, "there is always a chunk"
-    writer.close()
     yield _drain(sink)
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from motherlode.formats.writers.lines import LIST_SEPARATOR, csv_encoding, quote_in_csv
+from motherlode.formats.writers.cells import LIST_SEPARATOR, quote_in_csv
+from motherlode.formats.writers.lines import csv_encoding
 
 
 def json_rows(name: str, frame: pl.DataFrame, fields: Mapping[str, Any]) -> bytes:

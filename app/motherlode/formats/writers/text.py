@@ -26,8 +26,8 @@ def _constant(text: str) -> pa.Scalar:
     return strings([text])[0]
 
 
-def concatenate(*pieces: Text | str) -> Text:
-    """Row by row. A `str` is the same in every row."""
+def join(*pieces: Text | str) -> bytes:
+    """Each row's pieces, one row after another. A `str` is the same in every row."""
     merged: list[Text | str] = []
     for piece in pieces:
         if isinstance(piece, str) and merged and isinstance(merged[-1], str):
@@ -35,13 +35,20 @@ def concatenate(*pieces: Text | str) -> Text:
         else:
             merged.append(piece)
     arguments = [_constant(piece) if isinstance(piece, str) else piece for piece in merged]
-    return pc.binary_join_element_wise(*arguments, _constant(""))
+    return _bytes(pc.binary_join_element_wise(*arguments, _constant("")))
 
 
-def to_bytes(text: Text) -> memoryview:
-    """All the rows, end to end."""
+def is_ascii(texts: pl.Series) -> bool:
+    return _bytes(texts.to_arrow()).isascii()
+
+
+def longest(text: Text) -> int:
+    return pc.max(pc.utf8_length(text)).as_py() or 0
+
+
+def _bytes(text: Text) -> bytes:
     offsets = _offsets(text)
-    return memoryview(text.buffers()[2])[offsets[0] : offsets[-1]]
+    return bytes(memoryview(text.buffers()[2])[offsets[0] : offsets[-1]])
 
 
 def _offsets(text: Text) -> Int64s:

@@ -1,23 +1,36 @@
-"""Results as an Excel workbook: a sheet of itemsets, and a sheet about them."""
+"""Results as an Excel workbook: a sheet of itemsets, and a sheet about them.
 
+XlsxWriter makes the workbook, but would take a minute over a million rows. So it leaves the first sheet
+with only its header, and the rows go in as XML that is made a column at a time, as for the other formats.
+"""
+
+import html
+import io
 import json
+import re
 import tempfile
+import zipfile
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
-import polars as pl
 import xlsxwriter
 
 from motherlode.errors import LimitError
 from motherlode.formats.writers import text
-from motherlode.formats.writers.lines import LIST_SEPARATOR, quote_in_list
+from motherlode.formats.writers.ahead import map_ahead, peek
+from motherlode.formats.writers.cells import LIST_SEPARATOR, Cell, Cells, quote_in_list
 from motherlode.formats.writers.summary import Summary
-from motherlode.insight.describe import Labels, figures
+from motherlode.insight.describe import Labels
 from motherlode.mining.itemsets import Itemsets
 
 MAX_ITEMSETS = 1_048_575
 MAX_CELL_LENGTH = 32_767
+# Past 2 GiB a sheet would need zip extensions that spreadsheets often reject.
+MAX_SHEET_BYTES = 2 * 10**9
+_SHEET = "xl/worksheets/sheet1.xml"
+# What XML cannot carry is written _x000D_, so text that looks like that has its underscore escaped too.
+_UNFIT_FOR_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
 def write_xlsx(chunks: Iterable[Itemsets], labels: Labels, summary: Summary) -> Iterator[bytes]:
@@ -25,85 +38,106 @@ def write_xlsx(chunks: Iterable[Itemsets], labels: Labels, summary: Summary) -> 
     return _workbook(chunks, labels, summary)
 
 
+def _too_large(problem: str) -> LimitError:
+    return LimitError(f"{problem}. Choose csv or parquet, or mine fewer itemsets.", field="format")
+
+
 def _check_count(count: int) -> None:
     if count > MAX_ITEMSETS:
-        raise LimitError(
-            f"An Excel sheet holds {MAX_ITEMSETS:,} itemsets, and this result has {count:,}. "
-            "Choose csv or parquet, or mine fewer.",
-            field="format",
-        )
+        raise _too_large(f"An Excel sheet holds {MAX_ITEMSETS:,} itemsets, and this result has {count:,}")
 
 
 def _workbook(chunks: Iterable[Itemsets], labels: Labels, summary: Summary) -> Iterator[bytes]:
-    with tempfile.TemporaryDirectory(prefix="motherlode-") as folder, tempfile.TemporaryFile() as file:
-        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
-        with xlsxwriter.Workbook(file, options) as book:
-            _fill_itemsets(book, chunks, labels, summary)
-            about = book.add_worksheet("About")
-            about.set_column(0, 1, 24)
-            for row, cells in enumerate(_facts(summary)):
-                for column, cell in enumerate(cells):
-                    about.write_string(row, column, cell)
+    cells = Cells(labels, _escape, LIST_SEPARATOR, "")
+    first, chunks = peek(chunks)
+    skeleton, styles = _skeleton(list(cells(first.slice(0, 100))), labels.scale, summary)
+    rows = map_ahead(lambda chunk: _rows(cells(chunk), styles), _counted(chunks))
+    with tempfile.TemporaryFile() as file:
+        with (
+            zipfile.ZipFile(skeleton) as parts,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
+        ):
+            for name in parts.namelist():
+                with book.open(name, "w") as part:
+                    _copy_part(parts.read(name), rows if name == _SHEET else None, part)
         file.seek(0)
         yield from iter(partial(file.read, 1 << 20), b"")
 
 
-def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
-    yield "complete", f"no: {summary.stop_reason}" if summary.stop_reason else "yes"
-    yield from (("note", note) for note in summary.notes)
-    for name, value in summary.spec.items():
-        if value not in (None, [], {}):
-            yield name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _counted(chunks: Iterable[Itemsets]) -> Iterator[Itemsets]:
+    count = 0
+    for chunk in chunks:
+        _check_count(count := count + len(chunk))
+        yield chunk
 
 
-def _fill_itemsets(book: Any, chunks: Iterable[Itemsets], labels: Labels, summary: Summary) -> None:
-    sheet = book.add_worksheet(f"Incomplete ({summary.stop_reason})" if summary.stop_reason else "Itemsets")
-    lists = {name: text.ItemLists(t, quote_in_list, LIST_SEPARATOR) for name, t in labels.texts.items()}
-    row = 0
-    for number, chunk in enumerate(chunks):
-        _check_count(row + len(chunk))
-        listed = [pl.Series(name, write(chunk)) for name, write in lists.items()]
-        frame = pl.DataFrame([*listed, *map(_plain, figures(chunk, labels.scale))])
-        if number == 0:
-            _lay_out(book, sheet, frame, labels.scale)
-        _check_cells(frame)
-        # Naming the type keeps text from being taken for a number, a link or a formula.
-        writes = [sheet.write_string if kind == pl.String else sheet.write_number for kind in frame.dtypes]
-        for cells in frame.iter_rows():
-            row += 1
-            for column, cell in enumerate(cells):
-                if cell is not None:
-                    writes[column](row, column, cell)
-    sheet.autofilter(0, 0, row, frame.width - 1)
+def _copy_part(xml: bytes, rows: Iterable[bytes] | None, part: IO[bytes]) -> None:
+    if rows is None:
+        part.write(xml)
+        return
+    # The optional dimension would say that the sheet ends at its header.
+    head, end_of_rows, tail = re.sub(rb"<dimension [^>]*>", b"", xml).partition(b"</sheetData>")
+    size = part.write(head)
+    for piece in rows:
+        if (size := size + len(piece)) > MAX_SHEET_BYTES:
+            raise _too_large("The sheet would be larger than 2 GB")
+        part.write(piece)
+    part.write(end_of_rows + tail)
 
 
-def _plain(column: pl.Series) -> pl.Series:
-    if isinstance(column.dtype, pl.List):
-        return pl.Series(column.name, text.numbers(column, "", LIST_SEPARATOR))
-    return column.cast(pl.Float64)
+def _escape(item: str) -> str:
+    plain = _UNFIT_FOR_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", quote_in_list(item))
+    return html.escape(plain, quote=False)
 
 
-def _check_cells(frame: pl.DataFrame) -> None:
-    if frame.select(pl.any_horizontal(pl.col(pl.String).str.len_chars() > MAX_CELL_LENGTH).any()).item():
-        raise LimitError(
-            f"An itemset overflows an Excel cell ({MAX_CELL_LENGTH:,} characters). Choose csv or parquet.",
-            field="format",
-        )
-
-
-def _lay_out(book: Any, sheet: Any, frame: pl.DataFrame, scale: int) -> None:
-    amount = "#,##0" + ("." + "0" * scale if scale else "")
-    for column, (name, kind) in enumerate(frame.schema.items()):
-        if kind == pl.String:
-            width, shape = min(80, frame[name].head(100).str.len_chars().to_numpy().max(initial=0)), "@"
-        elif name.endswith("share"):
-            width, shape = 0, "0.00%"
-        elif name.endswith("utility"):
-            width, shape = 14, amount if scale or name != "average_utility" else "#,##0.00"
+def _rows(cells: Iterable[Cell], styles: list[int]) -> bytes:
+    row: list[text.Text | str] = []
+    for (_, is_list, pieces), style in zip(cells, styles, strict=True):
+        if is_list:  # An inline string is never taken for a number, a link or a formula.
+            if text.longest(pieces[0]) > MAX_CELL_LENGTH:
+                raise _too_large(f"An itemset overflows an Excel cell ({MAX_CELL_LENGTH:,} characters)")
+            row += [f'<c s="{style}" t="inlineStr"><is><t>', *pieces, "</t></is></c>"]
         else:
-            width, shape = 0, "General"
-        sheet.set_column(
-            column, column, max(width, len(name) + 2) + 2, book.add_format({"num_format": shape})
+            row += [f'<c s="{style}"><v>', *pieces, "</v></c>"]
+    return text.join("<row>", *row, "</row>")
+
+
+def _skeleton(top: list[Cell], scale: int, summary: Summary) -> tuple[io.BytesIO, list[int]]:
+    """The workbook with no itemsets, its columns sized for the `top` rows, and each column's style."""
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        sheet = book.add_worksheet(
+            f"Incomplete ({summary.stop_reason})" if summary.stop_reason else "Itemsets"
         )
-    sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
-    sheet.freeze_panes(1, 0)
+        shapes = [_number_format(cell, scale) for cell in top]
+        distinct = {shape: book.add_format({"num_format": shape}) for shape in shapes}
+        formats = [distinct[shape] for shape in shapes]
+        for column, (cell, format) in enumerate(zip(top, formats, strict=True)):
+            width = max(len(cell.name), min(80, sum(map(text.longest, cell.pieces))))
+            sheet.set_column(column, column, width + 5, format)
+        sheet.write_row(0, 0, [cell.name for cell in top], book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, summary.count, len(top) - 1)
+        _describe(book.add_worksheet("About"), summary)
+    return file, [format.xf_index or 0 for format in formats]  # General is the default style, 0.
+
+
+def _number_format(cell: Cell, scale: int) -> str:
+    if cell.is_list:
+        return "@"
+    if cell.name.endswith("utility"):
+        decimals = max(scale, 2) if cell.name == "average_utility" else scale
+        return f"#,##0.{'0' * decimals}".rstrip(".")
+    return "0.00%" if cell.name.endswith("share") else "General"
+
+
+def _describe(sheet: Any, summary: Summary) -> None:
+    facts = [
+        ("complete", f"no: {summary.stop_reason}" if summary.stop_reason else "yes"),
+        *(("note", note) for note in summary.notes),
+        *((name, value) for name, value in summary.spec.items() if value not in (None, [], {})),
+    ]
+    sheet.set_column(0, 1, 24)
+    for row, (name, value) in enumerate(facts):
+        sheet.write_string(row, 0, name)
+        sheet.write_string(row, 1, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
