@@ -1,6 +1,7 @@
 """A brute-force miner: slow, obvious, and sharing no code with the product."""
 
 import re
+from collections import defaultdict
 from fractions import Fraction
 from itertools import combinations, pairwise
 
@@ -20,15 +21,16 @@ def mine(baskets, categories=None, profits=None, **spec):
     """
     positive = sum(value for basket in baskets for value in basket.values() if value > 0)
     baskets = [{k: v for k, v in basket.items() if k not in spec.get("exclude", ())} for basket in baskets]
-    occurring = set()
-    for basket in baskets:
+    holding = defaultdict(list)
+    for number, basket in enumerate(baskets, 1):
         keys = sorted(basket, key=natural)
         longest = min(len(keys), spec.get("max_length", len(keys)))
-        occurring.update(c for length in range(1, longest + 1) for c in combinations(keys, length))
+        for length in range(1, longest + 1):
+            for items in combinations(keys, length):
+                holding[items].append(number)
 
     ranked = []
-    for items in occurring:
-        holders = [n for n, basket in enumerate(baskets, 1) if all(item in basket for item in items)]
+    for items, holders in holding.items():
         utility = sum(baskets[n - 1][item] for n in holders for item in items)
         value = {
             "utility": utility,

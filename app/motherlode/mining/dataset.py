@@ -71,6 +71,10 @@ class Dataset:
         """The sum of all positive utilities, in units."""
         return int((np.maximum(self.utilities, 0) if self.has_losses else self.utilities).sum())
 
+    @cached_property
+    def absolute_units(self) -> int:
+        return 2 * self.positive_units - int(self.utilities.sum())
+
     def __repr__(self) -> str:
         return (
             f"<Dataset: {self.transaction_count:,} transactions, {self.item_count:,} items, "

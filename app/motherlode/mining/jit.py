@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import event
+from numba.extending import register_jitable
 
 from motherlode.mining.control import Control
 
@@ -32,9 +33,8 @@ def step(function: Function) -> Function:
 
 
 def _internal(function: Callable[..., Any], **options: bool) -> Any:
-    return numba.njit(
-        function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", **options
-    )
+    # Unlike `njit`, this does not compile the function again for each literal argument that it is given.
+    return register_jitable(_nrt=False, no_cfunc_wrapper=True, error_model="numpy", **options)(function)
 
 
 def kernel(function: Function) -> Function:
@@ -54,7 +54,8 @@ def _cache_folder(module: str) -> str:
     """A writable folder named for the sources, since numba misses an edit to a callee in another file."""
     package = Path(str(sys.modules[module].__file__)).parent
     shared = Path(__file__).parent
-    sources = sorted({*package.glob("*.py"), shared / "jit.py", *(shared / "ranking").glob("*.py")})
+    common = [shared / "jit.py", shared / "ranking" / "kernels.py", *(shared / "native").glob("*.py")]
+    sources = sorted({*package.glob("*.py"), *common})
     name = f"{package.name}-{hashlib.sha256(b''.join(map(Path.read_bytes, sources))).hexdigest()[:16]}"
     folder = Path(os.environ.get("MOTHERLODE_CACHE_DIR") or platformdirs.user_cache_dir("motherlode")) / name
     try:

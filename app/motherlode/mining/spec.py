@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from motherlode.errors import SpecError
-from motherlode.mining.swarm_parameters import SwarmParameters, resolve_parameters
+from motherlode.mining.swarm_parameters import SwarmParameters, require_threshold, resolve_parameters
 
 Measure = Literal["utility", "average_utility", "support"]
 Algorithm = Literal["exact", "vbpso", "bpso", "afsa"]
@@ -153,6 +153,7 @@ class Spec(BaseModel):
             self._refuse(("seed", "variant", "swarm"), "applies only to the algorithms vbpso, bpso and afsa")
         else:
             resolve_parameters(self.algorithm, self.variant or "guided", self.swarm)
+            require_threshold(self.algorithm, self.top_k, self.has_goal)
         if self.span_categories and self.level == "category":
             raise SpecError(
                 "span_categories applies to items; at category level give min_length 2.",

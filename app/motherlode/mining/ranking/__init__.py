@@ -1,19 +1,37 @@
 """Putting itemsets in order: best first, then the shorter, then by item."""
 
-from fractions import Fraction
-
-import numpy as np
+import threading
 
 from motherlode.mining.itemsets import Itemsets, Ranking
+from motherlode.mining.ranking.order import Order
+from motherlode.mining.ranking.packed import Packed
 from motherlode.mining.spec import Measure
+
+
+class PackedRanking:
+    """The best `keep` of distinct packed itemsets. They are sorted when first read."""
+
+    def __init__(self, parts: list[Packed], measure: Measure, keep: int) -> None:
+        self._parts, self._measure = parts, measure
+        self._count = min(keep, sum(map(len, parts)))
+        self._order: Order | None = None
+        self._sorting = threading.Lock()
+
+    def __len__(self) -> int:
+        return self._count
+
+    def slice(self, start: int, stop: int) -> Itemsets:
+        with self._sorting:
+            if self._order is None:
+                self._parts = [Packed.join(self._parts)]
+                self._order = Order(self._parts[0], self._measure)
+            rows = self._order.rows(start, min(stop, self._count))
+        return self._parts[0].unpack(rows)
+
+    def __reduce__(self) -> tuple[type["PackedRanking"], tuple[list[Packed], Measure, int]]:
+        return PackedRanking, (self._parts, self._measure, self._count)
 
 
 def rank(itemsets: Itemsets, measure: Measure, keep: int) -> Ranking:
     """The best `keep` of distinct `itemsets`."""
-
-    def key(n: int) -> tuple[Fraction, int, list[int]]:
-        items = itemsets.item_ids[itemsets.offsets[n] : itemsets.offsets[n + 1]].tolist()
-        value = int((itemsets.support if measure == "support" else itemsets.utility)[n])
-        return -Fraction(value, len(items) if measure == "average_utility" else 1), len(items), items
-
-    return itemsets.take(np.array(sorted(range(len(itemsets)), key=key)[:keep], np.int64))
+    return PackedRanking([Packed.of(itemsets)], measure, keep)

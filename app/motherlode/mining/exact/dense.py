@@ -1,0 +1,222 @@
+"""Branching in a dense node."""
+
+from motherlode.mining.exact.bounds import add_to_base, weigh_columns
+from motherlode.mining.exact.closure import COLUMNS_TAG, TRANSACTION_TAG
+from motherlode.mining.exact.matrix import lay_out, merge_tags, place_row, slot_mask, survey, width_of
+from motherlode.mining.exact.output import report_columns
+from motherlode.mining.exact.rules import extension_need, period_verdict, qualifies
+from motherlode.mining.exact.space import has_room
+from motherlode.mining.exact.state import MAX_FREE_COLUMNS, NEVER, Node, Search
+from motherlode.mining.jit import inline, step
+from motherlode.mining.native.lanes import (
+    LANES,
+    at_least,
+    bit_length,
+    count_bits,
+    load,
+    lowest_bit,
+    positive,
+    splat,
+    store,
+    where,
+)
+
+
+@inline
+def branch_dense(search: Search, node: Node) -> bool:
+    """Take the node's next pending branch, and descend if it has branches. False if memory is short."""
+    rules, matrix, child = search.rules, node.matrix, node[1]
+    column = lowest_bit(node.pending) if node.step > 0 else bit_length(node.pending) - 1
+    bit = 1 << column
+    alive, chosen, free = node.alive & (bit - 1), node.chosen | bit, node.free
+    count = _select_rows(search, node, bit)
+    if not has_room(search, child, lay_out(child, child.memory, count, node.width, matrix.tag_count)):
+        return False
+    node.pending ^= bit
+    search.candidates += 1
+    search.work += 16 + node.row_count // 2 + count * node.width // 4
+
+    utility, support, common = _totals(search, node, column, count)
+    common &= alive
+    if support < rules.min_support:
+        return True
+    may_report = True
+    if matrix.tag_count:
+        may_extend, may_report = _check_tags(search, node, count, chosen | common)
+        if not may_extend:
+            return True
+    length = node.length + 1
+    search.path[node.length] = matrix.items[column]
+    keep = _tally(search, node, column, count, alive | free, extension_need(search, length)) & alive
+
+    # Columns that every row holds need no branch: they join a closed itemset, and are otherwise free.
+    if rules.closed:
+        chosen |= common
+    else:
+        common &= matrix.may_be_free
+        while count_bits(free | common) > MAX_FREE_COLUMNS:
+            common ^= 1 << (bit_length(common) - 1)
+        free |= common
+    keep &= ~common
+    left = common
+    while left:
+        utility += search.column_sums[lowest_bit(left)]
+        if rules.closed:
+            search.path[length] = matrix.items[lowest_bit(left)]
+            length += 1
+        left &= left - 1
+    if length > rules.max_length:
+        return True
+    if may_report and qualifies(search, length, count_bits(free), utility, support):
+        report_columns(search, matrix, chosen, free, utility, support)
+    if not keep or length == rules.max_length:
+        return True
+
+    child.matrix, child.length, child.step = matrix, length, search.inner_step
+    child.alive, child.chosen, child.free, child.pending = keep, chosen, free, keep
+    if rules.weighs_columns:
+        _weigh(search, node, count, bit | common, support)
+    if child.pending:
+        _project(search, node, count, bit | common)
+        child.pending &= survey(child, extension_need(search, length))
+        child.branch_count = count_bits(child.pending)
+        search.depth += child.pending != 0
+    return True
+
+
+@inline
+def _select_rows(search: Search, node: Node, bit: int) -> int:
+    """List the rows that hold a column in `search.selected`, and return how many there are."""
+    selected, heads, count = search.selected, node.heads, 0
+    for r in range(node.row_count):
+        selected[count] = r
+        count += heads[r].mask & bit != 0
+    return count
+
+
+@inline
+def _totals(search: Search, node: Node, column: int, count: int) -> tuple[int, int, int]:
+    """The utility and support of the branch's own itemset, and the columns that all its rows hold."""
+    utility, support, common = 0, 0, -1
+    for n in range(count):
+        r = search.selected[n]
+        head = node.heads[r]
+        utility += head.prefix + node.cells[r * node.width + column]
+        support += head.support
+        common &= head.mask
+    return utility, support, common
+
+
+@inline
+def _tally(search: Search, node: Node, column: int, count: int, columns: int, need: int) -> int:
+    """Sum `columns` over the selected rows into `search.column_sums`, and return those worth keeping."""
+    selected, heads, cells, width = search.selected, node.heads, node.cells, node.width
+    mosts, min_support, keep = node.mosts + column, search.rules.min_support, 0
+    for start in range(0, bit_length(columns), LANES):
+        sums = bounds = supports = splat(0)
+        for n in range(count):
+            r = selected[n]
+            held = heads[r].mask >> start
+            sums += load(cells + (r * width + start))
+            bounds += where(held, positive(splat(mosts[r * width])))
+            supports += where(held, splat(heads[r].support))
+        store(search.column_sums + start, sums)
+        keep |= (at_least(bounds, splat(need)) & at_least(supports, splat(min_support))) << start
+    return keep
+
+
+@inline
+def _row_sum(node: Node, r: int, columns: int) -> int:
+    total = 0
+    while columns:
+        total += node.cells[r * node.width + lowest_bit(columns)]
+        columns &= columns - 1
+    return total
+
+
+@inline
+def _project(search: Search, node: Node, count: int, absorbed: int) -> None:
+    """Fill the child with the selected rows, moving the `absorbed` columns into their prefix."""
+    child, selected, table = node[1], search.selected, search.merge_table
+    heads, cells, node_width, child_heads, child_cells = (
+        node.heads,
+        node.cells,
+        node.width,
+        child.heads,
+        child.cells,
+    )
+    alive, tag_count, slots = child.alive, node.matrix.tag_count, slot_mask(search, count)
+    width = child.width = width_of(alive | child.free)
+    shortest = search.rules.min_length - child.length - count_bits(child.free)
+    rows = 0
+    for n in range(count):
+        r = selected[n]
+        mask = heads[r].mask & alive
+        mask = mask if count_bits(mask) >= shortest else 0
+        prefix = heads[r].prefix + _row_sum(node, r, absorbed)
+        to = place_row(table, slots, child_heads, rows, mask, prefix, heads[r].support)
+        source, target, merged = cells + r * node_width, child_cells + to * width, -(to < rows)
+        for start in range(0, width, LANES):
+            store(target + start, where(merged, load(target + start)) + load(source + start))
+        if tag_count:
+            merge_tags(child.tags + to * tag_count, node.tags + r * tag_count, tag_count, to < rows)
+        rows += to == rows
+    child.row_count = rows
+
+
+@step
+def _check_tags(search: Search, node: Node, count: int, held: int) -> tuple[bool, bool]:
+    """Whether closure and periods allow the branch's subtree, and whether they allow its own itemset.
+
+    `held` is the columns that the itemset holds. If all its rows share another item, so do its extensions.
+    """
+    tag_count = node.matrix.tag_count
+    for tag in range(COLUMNS_TAG, tag_count):
+        shared = ~held if tag == COLUMNS_TAG else -1
+        for n in range(count):
+            shared &= node.tags[search.selected[n] * tag_count + tag]
+        if shared:
+            return False, False
+    if not search.rules.periodic:
+        return True, True
+    for n in range(count):
+        search.transactions[n] = node.tags[search.selected[n] * tag_count + TRANSACTION_TAG]
+    return period_verdict(search, count)
+
+
+@step
+def _weigh(search: Search, node: Node, count: int, absorbed: int, support: int) -> None:
+    """Narrow the child's `alive` and `pending` by the column bounds, for which free columns are optional."""
+    child, selected, item_of = node[1], search.selected, node.matrix.items
+    bases, base = search.row_words, NEVER
+    for n in range(count):
+        r = selected[n]
+        bases[n] = node.heads[r].prefix + _row_sum(node, r, absorbed) - _row_sum(node, r, child.free)
+        base = add_to_base(base, bases[n])
+    owns, column_bases = search.spare_words, search.more_words
+    for start in range(0, bit_length(child.alive | child.free), LANES):
+        own = held_base = splat(0)
+        for n in range(count):
+            r = selected[n]
+            own += positive(load(node.cells + (r * node.width + start)))
+            held_base += where(node.heads[r].mask >> start, positive(splat(bases[n])))
+        store(owns + start, own)
+        store(column_bases + start, held_base)
+
+    # Free columns come first, since every branch may use them.
+    items, size = search.draft.live, 0
+    for turn in range(2):
+        columns = child.alive if turn else child.free
+        while columns:
+            column = lowest_bit(columns)
+            stake = search.stakes[item_of[column]]
+            items[size], stake.own, stake.base = item_of[column], owns[column], column_bases[column]
+            size, columns = size + 1, columns & (columns - 1)
+    columns, child.alive, child.pending = child.alive, 0, 0
+    if weigh_columns(search, items, size, child.length, base, support):
+        while columns:
+            column = lowest_bit(columns)
+            stake = search.stakes[item_of[column]]
+            child.alive |= stake.useful << column
+            child.pending |= (stake.useful & stake.leads) << column
+            columns &= columns - 1

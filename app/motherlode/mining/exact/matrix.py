@@ -1,0 +1,155 @@
+"""Building dense nodes: the papers' binarized matrix, where a row is a bit mask and a vector of utilities."""
+
+from ctypes import sizeof
+
+from motherlode.mining.exact.closure import (
+    COLUMNS_TAG,
+    RIVALS_TAG,
+    TRANSACTION_TAG,
+    number_rivals,
+    tag_rivals,
+)
+from motherlode.mining.exact.rules import extension_need
+from motherlode.mining.exact.space import aligned, has_room
+from motherlode.mining.exact.state import MERGE_TABLE_BITS, Head, Matrix, Node, Search
+from motherlode.mining.jit import inline, step
+from motherlode.mining.native.lanes import (
+    LANES,
+    at_least,
+    bit_length,
+    load,
+    positive,
+    running_sum,
+    splat,
+    store,
+    where,
+)
+from motherlode.mining.native.memory import Ids, Words, caster, ids, words
+
+_heads, _matrix = caster(Head), caster(Matrix)
+_HEAD_SIZE, _MATRIX_SIZE = sizeof(Head), sizeof(Matrix)
+_SCRAMBLER = 0x9E3779B97F4A7C15 - 2**64
+
+
+@inline
+def width_of(columns: int) -> int:
+    """The cells that a row needs for a set of columns, in whole vectors."""
+    return (bit_length(columns) + LANES - 1) & -LANES
+
+
+@inline
+def lay_out(node: Node, start: int, row_count: int, width: int, tag_count: int) -> int:
+    """Place the node's arrays from the address `start` on, and return the address after them."""
+    cell_bytes = 8 * row_count * width
+    tags_at = start + 2 * cell_bytes + row_count * _HEAD_SIZE
+    node.cells, node.mosts, node.heads = (
+        words(start),
+        words(start + cell_bytes),
+        _heads(start + 2 * cell_bytes),
+    )
+    node.is_dense, node.width, node.tags = 1, width, words(tags_at)
+    return tags_at + 8 * row_count * tag_count
+
+
+@inline
+def slot_mask(search: Search, row_count: int) -> int:
+    """The part of the merge table to use for so many rows. Periods need each row apart, and get -1."""
+    return -1 if search.rules.periodic else (1 << min(bit_length(row_count) + 3, MERGE_TABLE_BITS)) - 1
+
+
+@inline
+def place_row(table: Ids, slots: int, heads: Head, count: int, mask: int, prefix: int, support: int) -> int:
+    """Merge a row's head into an earlier one with the same mask, or else put it at `count`. Returns where.
+
+    The table is never cleared, and a collision overwrites. What it says is checked, so the worst that
+    happens is a missed merge.
+    """
+    place = count
+    if slots >= 0:
+        slot = (mask * _SCRAMBLER) >> (64 - MERGE_TABLE_BITS) & slots
+        twin = min(table[slot], count)
+        place = twin if heads[twin].mask == mask else count
+        table[slot] = place
+    head, merged = heads[place], -(place < count)
+    head.mask, head.prefix, head.support = (
+        mask,
+        (head.prefix & merged) + prefix,
+        (head.support & merged) + support,
+    )
+    return place
+
+
+@inline
+def merge_tags(target: Words, source: Words, tag_count: int, merged: bool) -> None:
+    for n in range(tag_count):
+        target[n] = target[n] & source[n] if merged else source[n]
+
+
+@inline
+def survey(node: Node, need: int) -> int:
+    """Fill in the rows' `mosts`, and return the columns whose branch could reach `need`."""
+    heads, cells, mosts, width, row_count = node.heads, node.cells, node.mosts, node.width, node.row_count
+    promising = 0
+    for start in range(0, bit_length(node.alive), LANES):
+        bounds = splat(0)
+        for r in range(row_count):
+            place, held = r * width + start, heads[r].mask >> start
+            earlier = mosts[place - 1] if start else heads[r].prefix
+            most = running_sum(where(held, positive(load(cells + place)))) + splat(earlier)
+            store(mosts + place, most)
+            bounds += where(held, positive(most))
+        promising |= at_least(bounds, splat(need)) << start
+    return promising & node.alive
+
+
+@step
+def build_dense(search: Search, node: Node) -> bool:
+    """Make the draft, whose live items are in column order, a dense node. False if memory is short."""
+    draft, rules = search.draft, search.rules
+    count, need = draft.live_count, extension_need(search, draft.length)
+    tag_count = RIVALS_TAG + (number_rivals(search, need) + 63) // 64 if rules.closed else rules.periodic
+    alive, items_at = (1 << count) - 1, node.memory + _MATRIX_SIZE
+    end = lay_out(node, aligned(items_at + 4 * count), draft.row_count, width_of(alive), tag_count)
+    if not has_room(search, node, end):
+        return False
+    matrix = node.matrix = _matrix(node.memory)
+    matrix.fixed_length, matrix.column_count, matrix.items = draft.length, count, ids(items_at)
+    matrix.tag_count, matrix.may_be_free = tag_count, 0
+    for column in range(count):
+        matrix.items[column] = draft.live[column]
+        matrix.may_be_free |= rules.may_be_free[draft.live[column]] << column
+    node.alive, node.chosen, node.free = alive, 0, 0
+    _fill(search, node)
+    node.pending = survey(node, need)
+    search.output.group = -1
+    search.work += draft.entry_count + draft.row_count * node.width // 4
+    return True
+
+
+@inline
+def _fill(search: Search, node: Node) -> None:
+    draft, tallies, column_of, tags = search.draft, search.tallies, search.column_of, search.more_words
+    items, values, width, tag_count = draft.items, draft.values, node.width, node.matrix.tag_count
+    slots, count = slot_mask(search, draft.row_count), 0
+    columns, kept_values = search.spare_ids, search.spare_words
+    for r in range(draft.row_count):
+        row, mask, size = draft.rows[r], 0, 0
+        for place in range(row.start, row.stop):
+            column, is_live = column_of[items[place]], tallies[items[place]].support != 0
+            columns[size], kept_values[size] = column, values[place]
+            mask |= is_live << (column & 63)
+            size += is_live
+        to = place_row(search.merge_table, slots, node.heads, count, mask, row.prefix, 1)
+        cells = node.cells + to * width
+        if to == count:
+            for start in range(0, width, LANES):
+                store(cells + start, splat(0))
+        for n in range(size):
+            cells[columns[n]] += kept_values[n]
+        if tag_count:
+            tags[TRANSACTION_TAG], tags[COLUMNS_TAG] = row.transaction, mask
+            if tag_count > RIVALS_TAG:
+                tag_rivals(search, row.transaction, tags, tag_count)
+            merge_tags(node.tags + to * tag_count, tags, tag_count, to < count)
+        count += to == count
+    node.row_count = count

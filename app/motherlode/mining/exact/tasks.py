@@ -1,0 +1,112 @@
+"""Pieces of a search that can move: to another thread as a `Task`, to another process as a shard."""
+
+import json
+import zlib
+from dataclasses import astuple, dataclass
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motherlode.mining.exact.collector import Bar
+from motherlode.mining.exact.state import Matrix, Node
+from motherlode.mining.native.memory import view
+
+
+@dataclass(frozen=True)
+class Root:
+    """A task that starts from the dataset: the itemsets that hold `path`.
+
+    In a shard, they also hold some of `columns`, and the last of those that they hold is in `pending`.
+    """
+
+    path: list[int]
+    share: float
+    """The task's estimated part of the whole search."""
+    columns: list[int] | None = None
+    pending: list[int] | None = None
+
+
+@dataclass(frozen=True)
+class Branches:
+    """A task that is some of the pending branches of a node that is already built."""
+
+    path: list[int]
+    node: Node
+    branch_share: float
+    memory: list[NDArray[Any] | None]
+    """Keeps alive what the node points to."""
+
+    @property
+    def share(self) -> float:
+        return self.branch_share * pending_count(self.node)
+
+    def halve(self) -> "Branches":
+        """Give every other branch to a new task."""
+        half = take_branches(self.node)
+        self.node.branch_count = pending_count(self.node)
+        return Branches(self.path, half, self.branch_share, self.memory)
+
+    def as_root(self) -> Root:
+        node = self.node
+        if node.is_dense:
+            matrix = Matrix.from_address(cast(int, node.matrix))
+            items = view(matrix.items, matrix.column_count, np.int32)
+            columns, pending = items[_bits(node.free) + _bits(node.alive)], items[_bits(node.pending)]
+        else:
+            numbers = node.next + node.step * np.arange(node.left)
+            columns = view(node.items, int(numbers.max()) + 1, np.int32)
+            pending = columns[numbers]
+        return Root(self.path, self.share, columns.tolist(), pending.tolist())
+
+
+Task = Root | Branches
+
+
+def pending_count(node: Node) -> int:
+    return node.pending.bit_count() if node.is_dense else node.left
+
+
+def take_branches(node: Node, every: bool = False) -> Node:
+    """A copy of the node that takes over its next pending branch and every second one, or `every` one."""
+    taken = Node.from_buffer_copy(node)
+    taken.capacity = 0
+    if every:
+        node.pending = node.left = 0
+    elif node.is_dense:
+        taken.pending = sum(1 << column for column in _bits(node.pending)[:: 2 if node.step > 0 else -2])
+        node.pending ^= taken.pending
+    else:
+        taken.left = (node.left + 1) // 2
+        node.next, node.left = node.next + node.step, node.left // 2
+        taken.step = node.step = 2 * node.step if node.left else node.step
+    taken.branch_count = pending_count(taken)
+    return taken
+
+
+def _bits(mask: int) -> list[int]:
+    return [bit for bit in range(mask.bit_length()) if mask >> bit & 1]
+
+
+def to_shards(tasks: list[Task], pieces: int, bar: Bar | None) -> tuple[bytes, ...]:
+    """Deal the tasks into at most `pieces` shards of about equal share, splitting the large ones."""
+    fair = sum(task.share for task in tasks) / pieces
+    for task in tasks:  # The list grows, so the halves are halved in their turn.
+        while isinstance(task, Branches) and task.share > 1.5 * fair and pending_count(task.node) > 1:
+            tasks.append(task.halve())
+    shards: list[list[Root]] = [[] for _ in range(pieces)]
+    for task in sorted(tasks, key=lambda task: -task.share):
+        lightest = min(shards, key=lambda roots: (sum(root.share for root in roots), len(roots)))
+        lightest.append(task if isinstance(task, Root) else task.as_root())
+    return tuple(_encode(roots, bar) for roots in shards if roots)
+
+
+def _encode(roots: list[Root], bar: Bar | None) -> bytes:
+    content = {"roots": [vars(root) for root in roots], "bar": bar and astuple(bar)}
+    return zlib.compress(json.dumps(content).encode(), 1)
+
+
+def from_shard(shard: bytes) -> tuple[list[Task], Bar | None]:
+    content = json.loads(zlib.decompress(shard))
+    bar = content["bar"]
+    return [Root(**root) for root in content["roots"]], bar and Bar(bar[0], bar[1], tuple(bar[2]), bar[3])

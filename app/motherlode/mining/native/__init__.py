@@ -1,0 +1,1 @@
+"""What kernels need and numba lacks: pointers, structs, vector values and sorting without allocation."""

@@ -1,0 +1,147 @@
+"""The exact miner against brute force: every measure and constraint, in every way that a search can run."""
+
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from motherlode.mining.control import Control
+from motherlode.mining.exact import team
+from motherlode.mining.solver import merge, solve
+from motherlode.mining.spec import Spec
+from tests import oracle
+from tests.baskets import dataset, listed
+from tests.mining.strategies import problems
+
+
+@pytest.fixture
+def tiny_slices(monkeypatch):
+    """Return to Python after every step, so that small problems are split, paused and resumed anywhere."""
+    monkeypatch.setattr(team, "WORK_PER_SLICE", 1)
+    monkeypatch.setattr(team, "SECONDS_ALONE", 0)
+
+
+class PausesAfter(Control):
+    def __init__(self, slices, pieces):
+        super().__init__()
+        self.slices_left, self.wanted = slices, pieces
+
+    def raise_if_cancelled(self):
+        self.slices_left -= 1
+        if self.slices_left < 0:
+            self.pause(self.wanted)
+
+
+def in_shards(data, spec, slices, pieces):
+    """Pause the search, and every shard of it, after so many slices; then merge all the findings."""
+    parts, shards = [], [None]
+    while shards:
+        parts.append(solve(data, spec, PausesAfter(slices, pieces), shards.pop()))
+        assert not (parts[-1].remaining and parts[-1].complete)
+        shards += parts[-1].remaining
+    return merge(data, spec, parts), len(parts)
+
+
+def check(outcome, rows, categories, profits, spec, max_results=10**6):
+    expected = oracle.mine(rows, categories, profits, **spec)
+    assert listed(outcome) == expected[:max_results], (rows, spec)
+    assert outcome.stop_reason == ("max_results" if len(expected) > max_results else None)
+
+
+@settings(max_examples=1500)
+@given(problems(), st.sampled_from([10**6, 10**6, 1, 7]))
+def test_one_thread(problem, max_results):
+    rows, categories, profits, spec = problem
+    data = dataset(rows, 0, categories, profits)
+    check(solve(data, Spec(**spec, threads=1, max_results=max_results)), *problem, max_results)
+
+
+@settings(max_examples=200)
+@given(problem=problems(), max_results=st.sampled_from([10**6, 7]))
+def test_threads(tiny_slices, problem, max_results):
+    rows, categories, profits, spec = problem
+    data = dataset(rows, 0, categories, profits)
+    check(solve(data, Spec(**spec, threads=3, max_results=max_results)), *problem, max_results)
+
+
+@settings(max_examples=200)
+@given(
+    problem=problems(),
+    max_results=st.sampled_from([10**6, 7]),
+    slices=st.integers(1, 9),
+    pieces=st.integers(1, 4),
+)
+def test_shards(tiny_slices, problem, max_results, slices, pieces):
+    rows, categories, profits, spec = problem
+    data = dataset(rows, 0, categories, profits)
+    outcome, _ = in_shards(data, Spec(**spec, threads=1, max_results=max_results), slices, pieces)
+    check(outcome, *problem, max_results)
+
+
+def sparse_problem(seed):
+    """Many items and short baskets, which the search holds in wide nodes."""
+    draw = random.Random(seed)
+    keys = [str(n) for n in range(draw.choice([62, 63, 64, 65, 66, 130, 600]))]
+    low, high = draw.choice([(1, 30), (-10, 20), (0, 2), (1, 1)])
+    staples = {key: draw.choice([0.3, 0.7, 1]) for key in draw.sample(keys, draw.randint(0, 3))}
+    rows = [
+        {key: draw.randint(low, high) for key in [first, *draw.sample(keys, draw.randint(0, 2))]}
+        | {key: draw.randint(low, high) for key, odds in staples.items() if draw.random() < odds}
+        for first in keys * (2 if len(keys) < 200 else 1)
+    ]
+    categories = {key: draw.choice("xxy") for key in keys}
+    measure = draw.choice(["utility", "average_utility", "support"])
+    threshold = {"min_support": 2} if measure == "support" else {"min_utility": draw.randint(0, 2 * high)}
+    spec = {"measure": measure, **draw.choice([threshold, {"top_k": draw.choice([3, 50, 400])}])}
+    choices = {
+        "min_length": draw.randint(2, 3),
+        "max_length": draw.randint(3, 4),
+        "min_support": 2,
+        "include": list(staples)[:1],
+        "exclude": list(staples)[1:2],
+        "closed": True,
+        "span_categories": True,
+        "min_period": 2,
+        "max_period": len(keys),
+    }
+    return (
+        rows,
+        categories,
+        {},
+        spec | {name: value for name, value in choices.items() if draw.random() < 0.2},
+    )
+
+
+@settings(max_examples=150)
+@given(st.integers(0, 2**32))
+def test_wide_nodes(seed):
+    problem = rows, categories, _, spec = sparse_problem(seed)
+    check(solve(dataset(rows, 0, categories), Spec(**spec, threads=1)), *problem)
+
+
+@settings(max_examples=25)
+@given(seed=st.integers(0, 2**32))
+def test_wide_nodes_in_threads_and_shards(tiny_slices, seed):
+    problem = rows, categories, _, spec = sparse_problem(seed)
+    outcome, _ = in_shards(dataset(rows, 0, categories), Spec(**spec, threads=2), 300, 3)
+    check(outcome, *problem)
+
+
+def test_a_paused_search_really_splits(tiny_slices):
+    rows = [{str(n): n + row for n in range(10) if (n + row) % 4} for row in range(8)]
+    outcome, parts = in_shards(dataset(rows), Spec(min_utility=1, threads=1), 5, 3)
+    assert parts > 3
+    check(outcome, rows, {}, {}, {"min_utility": 1})
+
+
+@pytest.mark.parametrize("width", [62, 63, 64, 65, 130])
+@pytest.mark.parametrize("goal", [{"min_utility": 1}, {"top_k": 50}, {"min_utility": 1, "closed": True}])
+def test_baskets_around_the_width_of_a_mask(width, goal):
+    draw = random.Random(width)
+    rows = [
+        {str(n): draw.randint(0, 9) for n in range(width) if row == 0 or draw.random() < 0.3}
+        for row in range(5)
+    ]
+    spec = {"max_length": 2, **goal}
+    check(solve(dataset(rows), Spec(**spec)), rows, {}, {}, spec)
