@@ -13,6 +13,8 @@ _PADDING = " \t\n\v\f\r\x85\u1680\u2028\u2029\u205f\u3000\0\x1a\ufeff" + "".join
     map(chr, range(0x2000, 0x200C))
 )
 _NO_BREAK_SPACES = "[\xa0\u202f]"
+# East Asian keyboards type Latin letters and digits at full width.
+_NARROW_FORMS = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}
 _SUGGESTIONS = 3
 
 
@@ -36,7 +38,8 @@ def matching_form(text: pl.Expr, case_sensitive: bool) -> pl.Expr:
     if case_sensitive:
         return tidy_form(text)
     # Polars cannot fold case, but a round trip through capitals does: ẞ, ß and SS all end as ss.
-    return tidy_form(text.str.to_lowercase().str.to_uppercase().str.to_lowercase())
+    folded = text.str.to_lowercase().str.to_uppercase().str.to_lowercase()
+    return tidy_form(folded.str.replace_many(_NARROW_FORMS))
 
 
 def natural_order(keys: pl.Series) -> pl.Series:

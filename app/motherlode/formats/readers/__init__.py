@@ -18,12 +18,12 @@ from typing import Any
 from motherlode.errors import InputError, LimitError
 from motherlode.formats.options import COLUMN_FIELDS, Format, ReadLimits, ReadOptions
 from motherlode.formats.readers.assembly import assemble
-from motherlode.formats.readers.baskets import find_shape, read_baskets
+from motherlode.formats.readers.baskets import holds_baskets, read_baskets
 from motherlode.formats.readers.catalog import Catalog, is_catalog, read_catalog
 from motherlode.formats.readers.delimited import DelimitedGrid
 from motherlode.formats.readers.frames import frame_grid, parquet_grid
 from motherlode.formats.readers.grid import Grid
-from motherlode.formats.readers.layout import has_order_lines, is_table
+from motherlode.formats.readers.layout import has_order_lines
 from motherlode.formats.readers.ledger import Ledger
 from motherlode.formats.readers.lines import Lines
 from motherlode.formats.readers.report import ImportReport, Preview, Problem
@@ -105,9 +105,7 @@ def _read_lines(
     grid = DelimitedGrid(opened, options.separator) if isinstance(opened, Text) else opened
     ledger.dialect |= grid.dialect
     if form is None:
-        form = (
-            "table" if is_table(grid) and not find_shape(grid, options.header_row).is_evident else "baskets"
-        )
+        form = "baskets" if holds_baskets(grid, options.header_row) else "table"
     ledger.format = form
     if form == "table":
         return read_table(grid, options, has_profits, ledger)

@@ -1,7 +1,7 @@
 """Numbers as people write them, held exactly."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from motherlode.errors import InputError
 from motherlode.formats.readers.coded import TEXT, Coded
-from motherlode.formats.readers.sources import quoted
+from motherlode.formats.readers.sources import at_cell
 from motherlode.mining.arrays import Bools, Int64s
 from motherlode.mining.money import MAX_SCALE, MAX_TOTAL
 
@@ -21,7 +21,7 @@ _REAL_DIGITS = 15
 
 _CURRENCY = (
     r"[a-z]{0,3}\p{Sc}(?:us|ca)?|euros?|eur|usd|gbp|chf|s?fr|[sdn]kk|sek|nok|kr|pln|zł|czk|kč|huf|ft|ron|lei|bgn|"
-    r"try|tl|rub|руб|uah|cad|aud|nzd|mxn|brl|zar|r|inr|rs|jpy|cny|rmb|krw|sgd|hkd|myr|rm|idr|rp|php|thb|aed|sar|円|元"
+    r"try|tl|rub|руб|uah|cad|aud|nzd|mxn|brl|zar|r|inr|rs|jpy|cny|rmb|krw|sgd|hkd|myr|rm|idr|rp|php|thb|aed|sar|円|元"  # noqa: RUF001
 )
 _UNITS = r"x|×|pcs?|pieces?|ea|each|units?|stk|stück|st|uds?|pz|kg|lbs?|l"  # noqa: RUF001
 _MARK = f"(?:{_CURRENCY}|{_UNITS})\\.?"
@@ -55,15 +55,19 @@ class Amounts:
 
     def roughly(self) -> NDArray[np.float64]:
         """The numbers as floats, for checks."""
-        return self.units.cast(pl.Float64).to_numpy() / 10.0**self.scale
+        return np.divide(self.units.cast(pl.Float64).to_numpy(), 10.0**self.scale, dtype=np.float64)
 
     def take(self, lines: NDArray[Any]) -> "Amounts":
-        units = (
-            self.units.filter(lines)
-            if lines.dtype == np.bool_
-            else self.units.gather(lines.astype(np.uint32))
-        )
-        return Amounts(units, self.scale, self.in_cents)
+        """By mask or by position."""
+        if lines.dtype == np.bool_:
+            return replace(self, units=self.units.filter(lines))
+        if self.units.dtype != pl.Int64:
+            return replace(self, units=self.units.gather(lines))
+        # numpy gathers three times as fast, but knows no nulls.
+        units = pl.Series(self.units.fill_null(0).to_numpy().take(lines))
+        if self.units.null_count() and (missing := self.missing.take(lines)).any():
+            units = units.scatter(np.flatnonzero(missing), None)
+        return replace(self, units=units)
 
     def times(self, other: "Amounts") -> "Amounts":
         wide = self.largest * other.largest >= 2**63
@@ -123,8 +127,8 @@ def read_amounts(
 ) -> tuple[dict[str, Amounts], bool]:
     """The numbers of each column, and whether any has a decimal comma.
 
-    Most numbers can be read in only one way. One such as 1,234 follows the rest of its column, or else the
-    other columns; where they do not tell, it takes the option `decimal`.
+    Most numbers can be read in only one way. One such as 1,234 follows `decimal`, or else the rest of its
+    column, or else the other columns.
     """
     readings = {name: _readings(column, name, rows) for name, column in columns.items()}
     shown = {name: _marks_shown(reading) for name, reading in readings.items()}
@@ -140,7 +144,7 @@ def read_amounts(
         if len(marks) != 1 and doubtful.any():
             line = int(columns[name].spread(doubtful.to_numpy()).argmax())
             raise InputError(
-                f"Row {rows[line]}, column {quoted(name)}: {quoted(columns[name][line])} may have decimals or "
+                f"{at_cell(rows[line], name, columns[name][line])} may have decimals or "
                 "thousands, and the other numbers do not tell which. Set the option decimal to '.' or ','.",
                 field="decimal",
                 row=int(rows[line]),
@@ -197,7 +201,7 @@ def _check_one_currency(column: Coded, currency: pl.Series, name: str, rows: Int
         by_line = currency.gather(column.codes)
         line = int((by_line != by_line.drop_nulls()[0]).arg_true()[0])
         raise InputError(
-            f"Row {rows[line]}, column {quoted(name)}: {quoted(column[line])} is in another currency than the "
+            f"{at_cell(rows[line], name, column[line])} is in another currency than the "
             "rows above. Convert the amounts to one currency.",
             row=int(rows[line]),
             column=name,

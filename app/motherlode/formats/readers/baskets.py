@@ -13,6 +13,7 @@ from motherlode.formats.readers.amounts import plain_amounts
 from motherlode.formats.readers.coded import TEXT, Coded, Coder, joined
 from motherlode.formats.readers.distinct import run_starts
 from motherlode.formats.readers.grid import Grid
+from motherlode.formats.readers.layout import is_table, labelled_row
 from motherlode.formats.readers.ledger import SAMPLE_ROWS, Ledger
 from motherlode.formats.readers.lines import Lines
 from motherlode.formats.readers.sources import quoted
@@ -24,6 +25,8 @@ _LEADING_ID = re.compile(r"(?i)(t?)(\d{1,9})(?::?\s+|:?$)")
 _PAIR = re.compile(r"[^:]\s*:\s*-?\d[\d.]*(?:[\s,;]|$)")
 _BRACKETED_PAIR = r"\(\s*([^(),:]+?)\s*[,:]\s*(-?[0-9.]+)\s*\)"
 _TOKEN = r"[^,;:\s][^,;:]*:\s*[^\s,;]*|[^,;\s][^,;]*"
+_SNIFFED_ROWS = 20
+_TITLE = re.compile(r"(?i)\b(?:report|export(?:ed)?|generated|baskets|transactions|sales|orders)\b")
 _FLAGS = {"0", "1", "true", "false", "0.0", "1.0", "t", "f", "yes", "no", "?", ""}
 
 
@@ -38,19 +41,42 @@ class Shape:
     paired: bool
     """Whether items have quantities."""
 
-    @property
-    def is_evident(self) -> bool:
-        """Whether these are baskets even if their cells line up like a table's."""
-        return self.paired or self.listed or (self.header_row > 0 and not self.keyed)
+
+def holds_baskets(grid: Grid, header_row: int | None) -> bool:
+    """Whether a file with no columns named holds baskets rather than a table."""
+    shape, labelled = find_shape(grid, header_row), labelled_row(grid, [])
+    if labelled and labelled != shape.header_row:
+        return not is_table(grid)
+    header = grid.head[shape.header_row - 1] if 0 < shape.header_row <= len(grid.head) else []
+    # Under such a header they are baskets even if their cells line up like a table's.
+    headed = (
+        sum(map(bool, header)) > 1
+        and _is_header(header)
+        and (shape.listed or len(header) > 2 or not shape.keyed)
+    )
+    return shape.paired or headed or not is_table(grid)
 
 
 def find_shape(grid: Grid, header_row: int | None) -> Shape:
     filled = [(n, row) for n, row in enumerate(grid.head, 1) if any(row) and not row[0].startswith("```")]
     if header_row is None:
-        header_row = grid.header_row or next((n for n, row in filled[:3] if _is_header(row)), 0)
+        # Items may be called item1 and item2 themselves, but then they recur.
+        last_seen = {cell: n for n, row in filled for cell in row}
+        header_row = (
+            grid.header_row
+            or next(
+                (
+                    n
+                    for n, row in filled[:3]
+                    if _is_header(row) and (last_seen[row[-1]] == n or row[0] == "0" or not row[-1])
+                ),
+                0,
+            )
+            or _title_rows(grid)
+        )
     header = [cell for cell in grid.head[header_row - 1] if cell] if 0 < header_row <= len(grid.head) else []
     rows = [row for n, row in filled if n > header_row]
-    texts = [re.sub(_BRACKETED_PAIR, r"\1:\2,", ",".join(row)[:2000]) for row in rows]
+    texts = [re.sub(_BRACKETED_PAIR, r"\1:\2,", ",".join(row)[:2000]) for row in rows[:_SNIFFED_ROWS]]
     # All of a line's cells but its id have a colon, which is never so of a table's row with a time.
     paired = 2 * sum(_is_paired(text) for text in texts) > len(texts)
     named_key = len(header) > 1 and headers.plain(header[0]) in (*headers.TRANSACTION, "id")
@@ -112,9 +138,17 @@ def _is_header(row: list[str]) -> bool:
     items = names[1:] if len(names) > 1 and names[0] in (*headers.TRANSACTION, "id") else names
     if len(items) == 1:
         return items[0] in _LIST_HEADERS
-    # Items may be called item1 and item2 themselves, but then they are not all there in order.
     numbered = [name.removesuffix(str(n)) for n, name in enumerate(items, 1) if name.endswith(str(n))]
     return bool(items) and all(map(_ITEM_HEADER.fullmatch, items)) and len(numbered) >= len(items) - 1
+
+
+def _title_rows(grid: Grid) -> int:
+    """How many rows at the top are comments, or a report's title and the blank row that parts it."""
+    if comments := next((n for n, row in enumerate(grid.head) if not "".join(row).startswith("# ")), 0):
+        return comments
+    blank = next((n for n, row in enumerate(grid.head[:6]) if not any(row)), 0)
+    is_title = blank and _TITLE.search(" ".join(grid.head[0])) and any(map(any, grid.head[blank:]))
+    return blank + 1 if is_title else 0
 
 
 def _is_paired(text: str) -> bool:
@@ -180,7 +214,8 @@ def _refuse_repeated_ids(keys: pl.Series, rows: Int64s) -> None:
     if len(repeats := (~keys.is_first_distinct() & (keys != "")).arg_true()):
         row = int(rows[repeats[0]])
         raise InputError(
-            f"Row {row} has the id {quoted(keys[repeats[0]])} again. If each row is an order line, set format=table.",
+            f"Row {row} has the id {quoted(keys[repeats[0]])} again. "
+            "If each row is an order line, set format=table.",
             field="format",
             row=row,
         )

@@ -9,7 +9,7 @@ from motherlode.formats.readers.coded import TEXT, Coded, Coder
 from motherlode.formats.readers.grid import Grid
 from motherlode.formats.readers.layout import Layout
 from motherlode.formats.readers.ledger import Ledger
-from motherlode.formats.readers.sources import quoted, read_ahead
+from motherlode.formats.readers.sources import at_cell, quoted, read_ahead
 from motherlode.mining.arrays import Bools
 
 _TOTALS = (
@@ -30,8 +30,9 @@ class Body:
                 coder.add(block[str(n)])
             if grid.overlong and not lenient:
                 raise InputError(
-                    f"Row {grid.overlong[0]} has more than the table's {len(layout.columns)} cells. A cell that "
-                    "holds the separator needs quotation marks. To leave out such rows, set skip_bad_rows.",
+                    f"Row {grid.overlong[0]} has more than the table's {len(layout.columns)} cells. "
+                    "A cell that holds the separator needs quotation marks. "
+                    "To leave out such rows, set skip_bad_rows.",
                     row=grid.overlong[0],
                 )
         self._cells = {n: coder.finish().tidied() for n, coder in coders.items()}
@@ -53,7 +54,7 @@ class Body:
         return self[column].where(TEXT.str.contains(_TOTALS))
 
     def repeats_header(self, column: int) -> Bools:
-        return self[column].where(TEXT == self._layout.columns[column])
+        return self[column].where(TEXT.eq(self._layout.columns[column]))
 
     def skip(self, reasons: Mapping[str, Bools]) -> Bools:
         """Leave out lines, each for the first of its reasons. Returns which were kept."""
@@ -80,10 +81,7 @@ class Body:
         return self.skip({f"{reason} in {quoted(self._layout.columns[column])}": lines})
 
     def place(self, line: int, column: int) -> str:
-        """The start of a sentence about a cell."""
-        text = self[column][line]
-        cell = quoted(text) if text else "the cell"
-        return f"Row {self.rows[line]}, column {quoted(self._layout.columns[column])}: {cell}"
+        return at_cell(self.rows[line], self._layout.columns[column], self[column][line])
 
     def error(self, line: int, column: int, message: str, field: str | None = None) -> InputError:
         return InputError(message, field=field, row=int(self.rows[line]), column=self._layout.columns[column])

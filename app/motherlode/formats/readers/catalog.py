@@ -48,7 +48,8 @@ class Catalog:
         found = keys.to_frame("key").select(form).join(entries, on="form", how="left", maintain_order="left")
         if found["key"].null_count() == found.height:
             raise InputError(
-                f"catalog: none of its items is in the data. It has {listing(self.entries['key'].head(3).to_list())}, "
+                f"catalog: none of its items is in the data. "
+                f"It has {listing(self.entries['key'].head(3).to_list())}, "
                 f"and the data {listing(keys.head(3).to_list())}.",
                 field="catalog",
             )
@@ -72,6 +73,8 @@ def read_catalog(grid: Grid, options: ReadOptions, ledger: Ledger) -> Catalog:
     roles = _map_columns(layout, options)
     body = Body(grid, layout, set(roles.values()), lenient=False, ledger=ledger)
     body.skip({"no item": ~body[roles["key"]].filled | body[roles["key"]].where(TEXT.str.starts_with("```"))})
+    if not len(body.rows):
+        raise InputError("It lists no items.")
     entries = {role: body[n].spellings.gather(body[n].codes) for role, n in roles.items()}
     profits, column = None, None
     if "profit" in roles:
@@ -113,13 +116,15 @@ def _map_columns(layout: Layout, options: ReadOptions) -> dict[str, int]:
         )
         if found is not None:
             roles[role] = found
-    columns = [n for n in range(len(layout.columns)) if layout.kind(n) != "empty"]
-    if len(roles) < 2 and len(columns) == 2 and layout.kind(columns[1]) in ("whole", "number"):
-        if not layout.header_row or re.search("profit|util|margin|price", layout.columns[columns[1]].lower()):
-            return {"key": columns[0], "profit": columns[1]}
+    filled = [n for n in range(len(layout.columns)) if layout.kind(n) != "empty"]
+    if len(roles) < 2 and len(filled) == 2 and layout.kind(filled[1]) in ("whole", "number"):
+        header = layout.columns[filled[1]].lower()
+        if not layout.header_row or re.search("profit|util|margin|price", header):
+            return {"key": filled[0], "profit": filled[1]}
     if "key" not in roles or len(roles) < 2:
         raise InputError(
-            f"It needs a column 'item', and any of 'profit', 'name' and 'category', but has {listing(layout.columns)}.",
+            f"It needs a column 'item', and any of 'profit', 'name' and 'category', "
+            f"but has {listing(layout.columns)}.",
             candidates=layout.columns,
         )
     return roles

@@ -46,7 +46,7 @@ class Coded:
 
     @property
     def filled(self) -> Bools:
-        return self.codes != 0
+        return self.codes.astype(np.bool_)
 
     def spread(self, by_spelling: NDArray[Any]) -> NDArray[Any]:
         """A value per line, from a value per spelling."""

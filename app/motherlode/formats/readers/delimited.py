@@ -36,35 +36,41 @@ class DelimitedGrid(Grid):
         if hint:
             head[0] = []
         super().__init__(head, {"separator": self._separator}, prefers_point=self._separator == ",")
+        self._hinted = bool(hint)
         self._unfinished = b""
         """The start of a row whose quoted cell goes on in the next block."""
         self._rows_done = 0
 
     def columns(self, skip: int, width: int, wanted: Sequence[int]) -> Iterator[pl.DataFrame]:
         schema = {str(n): pl.String for n in range(width)}
-        for block in self._blocks(width):
+        for block, lines in self._blocks(width):
             if self._rows_done < skip:
+                lines -= skip - self._rows_done
                 block = self._drop_rows(block, skip - self._rows_done)
             if not block:
                 continue
             cells = self._parse_strictly(block, schema)
             if cells is None:
                 cells = self._fit(self._parse_leniently(block, width), width, wanted)
+            elif cells.height < lines:
+                self._check_quotes(cells.select(pl.concat_list(map(str, wanted))).to_series(), width)
             self._rows_done += cells.height
             yield cells
 
     def rows(self) -> Iterator[pl.Series]:
-        for block in self._blocks(1):
+        for block, _ in self._blocks(1):
             quoted = b'"' in block
             rows = self._parse_leniently(block, 0) if quoted else lines_of(block).str.split(self._separator)
             self._rows_done += len(rows)
             yield rows
 
-    def _blocks(self, width: int) -> Iterator[bytes]:
+    def _blocks(self, width: int) -> Iterator[tuple[bytes, int]]:
         for block, lines in self._text.blocks():
-            for part in _cut_down(block, lines, BLOCK_CELLS // width):
-                whole, self._unfinished = self._unfinished + part, b""
-                yield whole
+            if self._hinted:
+                block, self._hinted = block[block.index(b"\n") :], False
+            for part, count in _cut_down(block, lines, BLOCK_CELLS // width):
+                start, self._unfinished = self._unfinished, b""
+                yield start + part, start.count(b"\n") + count
         if self._unfinished:
             raise self._open_quote(0)
 
@@ -125,10 +131,10 @@ class DelimitedGrid(Grid):
         )
 
 
-def _cut_down(block: bytes, lines: int, most: int) -> Iterator[bytes]:
+def _cut_down(block: bytes, lines: int, most: int) -> Iterator[tuple[bytes, int]]:
     """Short lines under a wide header would otherwise swell into gigabytes of blank cells."""
     if lines <= most:
-        yield block
+        yield block, lines
         return
     cut = block.rfind(b"\n", 0, len(block) // 2) + 1 or block.find(b"\n") + 1
     before = count_byte(block[:cut], "\n")

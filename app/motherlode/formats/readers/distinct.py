@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from motherlode.mining.arrays import Int32s, Int64s
 
-# A table of this many bits stays in the processor's cache, and most columns have fewer values than it has slots.
+# A table of this many bits stays in the processor's cache, and has slots enough for most columns.
 _CACHED_BITS = 16
 _CHANCE = random.Random()
 
@@ -45,7 +45,7 @@ def run_starts(*columns: NDArray[Any]) -> Int64s:
 
 
 def _first_alike(keys: NDArray[np.uint64], bits: int) -> Int64s:
-    """The first line with each line's key. The first key in a slot wins it, and the others try a new table."""
+    """The first line with each line's key. The first key in a slot wins it; the rest try a new table."""
     # The multiplier is random so that no file can crowd one slot. The answer does not depend on it.
     slots = keys * np.uint64(_CHANCE.getrandbits(64) | 1)
     slots >>= np.uint64(64 - bits)

@@ -1,4 +1,4 @@
-"""Checks that a table's figures bear out its headers, since a wrong guess would give a plausible wrong result.
+"""Checks that a table's figures bear out its headers, since a wrong guess gives a plausible result.
 
 A doubt about a guessed column is an error that asks for it by name. One about a named column is a note.
 """
@@ -43,8 +43,8 @@ def review(
         name, cells = witness["currency"]
         if len(found := cells.spellings.drop_nulls().str.to_uppercase().unique().sort()) > 1:
             raise InputError(
-                f"Column {quoted(name)} has several currencies, {listing(found.to_list())}, whose amounts cannot "
-                f"be added. If the amounts are all in one, set ignore={quoted(name)}.",
+                f"Column {quoted(name)} has several currencies, {listing(found.to_list())}, whose amounts "
+                f"cannot be added. If the amounts are all in one, set ignore={quoted(name)}.",
                 field="ignore",
                 column=name,
                 candidates=[name],
@@ -77,7 +77,8 @@ def _check_key_is_unique(
         return
     key = [*spanned, *(mapping.layout.columns[n] for n in mapping.roles["transaction"])]
     problem = (
-        f"The same {quoted(mapping.name('transaction'))} recurs with a different {' and '.join(map(quoted, spanned))}, "
+        f"The same {quoted(mapping.name('transaction'))} recurs with a different "
+        f"{' and '.join(map(quoted, spanned))}, "
         f"so the numbers seem to start again. If so, set transaction to {listing(key)}"
     )
     if "transaction" in mapping.guessed:
@@ -120,8 +121,9 @@ def _check_total_is_per_line(lines: Lines, mapping: Mapping, total: Amounts) -> 
     if (follows & differs).sum() > 1 and repeats[follows].all() and not repeats.all():
         name = mapping.name("utility")
         raise InputError(
-            f"{quoted(name)} is the same on all lines of an order, so it seems to be the order's total. Name the "
-            f"line's value with the option utility or price, or set ignore={quoted(name)} to do without one.",
+            f"{quoted(name)} is the same on all lines of an order, so it seems to be the order's total. "
+            "Name the line's value with the option utility or price, "
+            f"or set ignore={quoted(name)} to do without one.",
             field="utility",
             column=name,
             candidates=mapping.layout.columns,

@@ -57,17 +57,17 @@ def frame_grid(frame: Any, limits: ReadLimits) -> Grid:
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, pl.DataFrame):
-        part = lambda n, start, size: frame.to_series(n).slice(start, size)  # noqa: E731
+        part = _polars_part
     elif hasattr(frame, "iloc") and hasattr(frame, "columns"):
         if any(name is not None and name not in frame.columns for name in frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
-        part = lambda n, start, size: _from_pandas(frame.iloc[start : start + size, n])  # noqa: E731
+        part = _pandas_part
     else:
         raise InputError(f"Give a path, or a pandas or polars frame, not {type(frame).__name__}.")
     limits.check("max_lines", len(frame))
 
     def load(wanted: Sequence[int], size: int) -> Iterator[list[pl.Series]]:
-        return ([part(n, start, size) for n in wanted] for start in range(0, len(frame), size))
+        return ([part(frame, n, start, size) for n in wanted] for start in range(0, len(frame), size))
 
     return TypedGrid([str(name) for name in frame.columns], load)
 
@@ -105,7 +105,13 @@ def _parquet_damage_reported() -> Iterator[None]:
         raise InputError(f"The Parquet file is damaged or cut short: {failure}") from None
 
 
-def _from_pandas(column: Any) -> pl.Series:
+def _polars_part(frame: Any, n: int, start: int, size: int) -> pl.Series:
+    column: pl.Series = frame.to_series(n)
+    return column.slice(start, size)
+
+
+def _pandas_part(frame: Any, n: int, start: int, size: int) -> pl.Series:
+    column = frame.iloc[start : start + size, n]
     if column.dtype == object:
         if column.head(HEAD_ROWS).map(type).isin([list, tuple, set]).any():
             return pl.Series(

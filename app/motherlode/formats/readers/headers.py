@@ -26,13 +26,14 @@ def _numbered(nouns: str, suffixes: str = "id, no, nr, num, code, key, ref, refe
 
 TRANSACTION = _headers(
     _numbered(
-        "order, sales order, invoice, transaction, receipt, basket, ticket, bill, check, sale, cart, txn, trans"
+        """order, sales order, invoice, transaction, receipt, basket, ticket, bill, check, sale, cart, txn,
+        trans"""
     )
-    + """, amazon order id, order name, order, invoice, transaction, receipt, basket, ticket, bill, tid, txn,
-    bestellnr, bestellung, auftragsnr, rechnungsnr, belegnr, bonnr, bon id, bon, beleg, rechnung, transaktion,
-    no commande, no de commande, numéro de commande, commande, no facture, numéro de facture, facture, no ticket,
-    no de ticket, numéro de ticket, id pedido, no pedido, número de pedido, pedido, no factura, factura,
-    numero ordine, ordine, scontrino, bestelnr, factuurnr, kassabon"""
+    + """, amazon order id, order name, order, invoice, transaction, receipt, basket, ticket, bill, tid,
+    txn, bestellnr, bestellung, auftragsnr, rechnungsnr, belegnr, bonnr, bon id, bon, beleg, rechnung,
+    transaktion, no commande, no de commande, numéro de commande, commande, no facture, numéro de facture,
+    facture, no ticket, no de ticket, numéro de ticket, id pedido, no pedido, número de pedido, pedido,
+    no factura, factura, numero ordine, ordine, scontrino, bestelnr, factuurnr, kassabon"""
 )
 ITEM_CODE = _headers(
     "sku, lineitem sku, product sku, item sku, variant sku, stock code,"
@@ -54,43 +55,48 @@ ITEM_DESCRIPTION = _headers(
 )
 CATEGORY = _headers(
     """category, product category, item category, category name, product type, product group, item group,
-    department, sub-category, aisle, warengruppe, kategorie, artikelgruppe, catégorie, famille, rayon, categoría"""
+    department, sub-category, aisle, warengruppe, kategorie, artikelgruppe, catégorie, famille, rayon,
+    categoría"""
 )
 DATE = _headers(
-    """order date, invoice date, transaction date, sale date, sales date, purchase date, receipt date, created at,
-    date time, timestamp, date, date created, order datetime, transaction datetime, ordered at, sold at, paid at,
-    datum, bestelldatum, belegdatum, rechnungsdatum, zeitstempel, date de commande, date de vente, fecha, data, day"""
+    """order date, invoice date, transaction date, sale date, sales date, purchase date, receipt date,
+    created at, date time, timestamp, date, date created, order datetime, transaction datetime, ordered at,
+    sold at, paid at, datum, bestelldatum, belegdatum, rechnungsdatum, zeitstempel, date de commande,
+    date de vente, fecha, data, day"""
 )
 CLOCK = _headers("time, order time, transaction time, sale time, uhrzeit, zeit, heure, hora, ora, tijd")
 QUANTITY = _headers(
     """quantity, qty, lineitem quantity, item quantity, order quantity, order qty, quantity ordered,
-    quantity purchased, quantity sold, qty sold, qty ordered, transaction qty, net quantity, units, units sold, count,
-    menge, anzahl, stück, stückzahl, quantité, qté, cantidad, unidades, quantità, qtà, quantidade, aantal"""
+    quantity purchased, quantity sold, qty sold, qty ordered, transaction qty, net quantity, units,
+    units sold, count, menge, anzahl, stück, stückzahl, quantité, qté, cantidad, unidades, quantità, qtà,
+    quantidade, aantal"""
 )
 UNIT_PRICE = _headers(
-    """unit price, price per unit, price each, lineitem price, einzelpreis, stückpreis, e-preis, prix unitaire,
-    prix unitaire ttc, prix unitaire ht, pu, pu ttc, pu ht, precio unitario, prezzo unitario, preço unitário,
-    stukprijs, prijs per stuk"""
+    """unit price, price per unit, price each, lineitem price, einzelpreis, stückpreis, e-preis,
+    prix unitaire, prix unitaire ttc, prix unitaire ht, pu, pu ttc, pu ht, precio unitario, prezzo unitario,
+    preço unitário, stukprijs, prijs per stuk"""
 )
 # These are the price of one unit unless the figures say otherwise.
 PRICE = _headers(
-    "price, product price, sale price, selling price, net price, rate, preis, vk-preis, prix, precio, prezzo, preço, prijs"
+    """price, product price, sale price, selling price, net price, rate, preis, vk-preis, prix, precio,
+    prezzo, preço, prijs"""
 )
 # These are a unit's in some exports and a line's in others, so the figures must say which.
 ITEM_PRICE = _headers("item price, item cost")
 LINE_VALUE = _headers(
-    """utility, net sales, line total, line amount, line value, item total, sales, sales amount, sales value,
-    net revenue, revenue, product revenue, item revenue, extended price, gross sales, total sales, turnover,
-    umsatz, gesamtpreis, positionsbetrag, chiffre d'affaires, ventas, omzet"""
+    """utility, net sales, line total, line amount, line value, item total, sales, sales amount,
+    sales value, net revenue, revenue, product revenue, item revenue, extended price, gross sales,
+    total sales, turnover, umsatz, gesamtpreis, positionsbetrag, chiffre d'affaires, ventas, omzet"""
 )
 # These may be the whole order's, repeated on each line.
 TOTAL = _headers(
-    """total price, net amount, amount, value, subtotal, total, total amount, total value, betrag, summe, gesamt,
-    gesamtbetrag, netto, brutto, montant, montant ht, montant ttc, total ht, total ttc, importe, importo, totale,
-    valor, bedrag, totaal"""
+    """total price, net amount, amount, value, subtotal, total, total amount, total value, betrag, summe,
+    gesamt, gesamtbetrag, netto, brutto, montant, montant ht, montant ttc, total ht, total ttc, importe,
+    importo, totale, valor, bedrag, totaal"""
 )
 PROFIT = _headers(
-    "profit, gross profit, net profit, line profit, margin, gross margin, gewinn, deckungsbeitrag, marge, beneficio"
+    """profit, gross profit, net profit, line profit, margin, gross margin, gewinn, deckungsbeitrag, marge,
+    beneficio"""
 )
 UNIT_PROFIT = _headers("unit profit, profit per unit, unit margin, external utility")
 STORE = _headers(

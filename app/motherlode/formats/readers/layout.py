@@ -98,30 +98,29 @@ def has_order_lines(grid: Grid, options: ReadOptions) -> bool:
 
 
 def is_table(grid: Grid) -> bool:
-    """Baskets are alike from cell to cell and differ in length; a table's columns are of different kinds."""
+    """Baskets differ in length and any item may stand anywhere; a table's columns each have their own kind."""
     rows = [row for row in grid.head if any(row)]
-    if not rows:
-        return False
-    if (
-        grid.header_row
-        or (row := labelled_row(grid, [])) == 1
-        or (row and len(grid.head[row - 1]) >= _usual_width(rows))
-    ):
+    width, labelled = _usual_width(rows), grid.header_row or labelled_row(grid, [])
+    if labelled and (grid.header_row or len(grid.head[labelled - 1]) >= width - 1 or labelled == 1):
         return True
-    width = _usual_width(rows)
     regular = [row for row in rows if len(row) == width]
-    if width < 2 or len(regular) < min(_MOST * len(rows), len(rows) - 3) or len(regular) < 2:
+    if len(regular) < max(min(_MOST * len(rows), len(rows) - 3), 2):
         return False
     full = [cells for cells in zip(*regular, strict=True) if sum(map(bool, cells)) >= _MOST * len(cells)]
     kinds = {_column_kind(cells[1:]) for cells in full}
     if len(full) < 2 or kinds & {"date", "clock", "number"}:
         return len(full) > 1
-    if len(regular) < _MOST * len(rows):
-        return False
-    if len(kinds) > 1 or (kinds == {"whole"} and _kind(regular[0][0]) != "whole"):
+    if kinds == {"whole"}:
+        even = len(regular) == len(rows) and len(full) == width
+        return _kind(regular[0][0]) == "text" or (even and any(map(reads_as_key, full)))
+    if "whole" in kinds:
         return True
-    # Of one kind throughout, it is a table if every row is as long, and a column reads like an order key.
-    return len(full) == width and (any(map(headers.is_known, regular[0])) or any(map(reads_as_key, full)))
+    distinct = [set(cells) for cells in full]
+    apart = len(set().union(*distinct)) == sum(map(len, distinct))
+    keyed = any(map(headers.is_known, regular[0])) or any(
+        reads_as_key(cells[1:]) or reads_as_key(cells) for cells in full
+    )
+    return apart and len(regular) >= _MOST * len(rows) and (keyed or (len(kinds) > 1 and len(rows) > 5))
 
 
 def reads_as_key(cells: Sequence[str]) -> bool:

@@ -156,8 +156,9 @@ def _mind_unused_figures(mapping: Mapping, ledger: Ledger) -> None:
     figures = [layout.columns[n] for n in _unused(mapping) if layout.kind(n) in kinds]
     if figures and {"transaction", "item"} & mapping.guessed:
         raise InputError(
-            f"No column is recognised as a line's value, but it may be in {listing(figures)}. Name it with the "
-            "option utility, or with quantity and price; or name transaction and item, to do without one.",
+            f"No column is recognised as a line's value, but it may be in {listing(figures)}. "
+            "Name it with the option utility, or with quantity and price; "
+            "or name transaction and item, to do without one.",
             field="utility",
             candidates=figures,
         )

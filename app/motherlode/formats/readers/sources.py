@@ -136,6 +136,11 @@ def listing(names: Sequence[str], most: int = 30) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def at_cell(row: int, column: str, text: str | None) -> str:
+    """The start of a sentence about a cell."""
+    return f"Row {row}, column {quoted(column)}: {quoted(text) if text else 'the cell'}"
+
+
 def quoted(text: str | None) -> str:
     text = text or ""
     return repr(text if len(text) <= 60 else f"{text[:57]}...")

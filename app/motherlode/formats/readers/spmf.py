@@ -37,7 +37,9 @@ def is_spmf(text: Text) -> bool:
     if text.name.lower().endswith(".spmf") or text.head.startswith(("@CONVERTED_FROM_TEXT", "@ITEM=")):
         return True
     lines = _first_lines(text.head)
-    if not lines or _DATE_AND_CLOCK.search(lines[-1]):
+    if not lines:
+        return "\n@" in text.head
+    if _DATE_AND_CLOCK.search(lines[-1]):
         return False
     fitting = sum(bool(_WITH_UTILITIES.fullmatch(line) or _ITEMS_ONLY.fullmatch(line)) for line in lines)
     return fitting == len(lines) or (2 * fitting >= len(lines) and any(map(_WITH_UTILITIES.fullmatch, lines)))
@@ -134,8 +136,8 @@ class _Reader:
         if not lengths.all():
             self._ledger.skip("no item", rows[lengths == 0])
             fields, rows, lengths = fields.filter(lengths > 0), rows[lengths > 0], lengths[lengths > 0]
-        for column in tokens:
-            self._texts[column.name].add(column.explode(empty_as_null=False))
+        for name in tokens.columns:
+            self._texts[name].add(tokens[name].explode(empty_as_null=False))
         for name in ("total", "timestamp"):
             self._texts[name].add(fields[name])
         self._count(rows, lengths)
@@ -225,7 +227,8 @@ class _Reader:
 
         def differ(sums: NDArray[Any]) -> Bools:
             # The program that wrote the total may have added in floating point.
-            return np.abs(sums - totals) > 1e-7 + 1e-13 * np.abs(totals)
+            wrong: Bools = np.abs(sums - totals) > 1e-7 + 1e-13 * np.abs(totals)
+            return wrong
 
         wrong = differ(np.add.reduceat(amounts, starts))
         if wrong.any():
@@ -233,8 +236,8 @@ class _Reader:
         self._ledger.total_mismatches = count = int(wrong.sum())
         if count:
             self._ledger.notes.append(
-                f"On {counted(count, 'line')}, first line {rows[wrong.argmax()]}, the total is not the sum of the "
-                "utilities. The utilities were used."
+                f"On {counted(count, 'line')}, first line {rows[wrong.argmax()]}, the total is not the sum "
+                "of the utilities. The utilities were used."
             )
 
     def _declare(self, lines: Lines) -> None:

@@ -22,6 +22,7 @@ from motherlode.mining.arrays import Int32s, Int64s
 # The share of labelled lines that must have a code for the code to be the item's key.
 _FILLED_IN = 0.9
 _NO_KEY = ["NULL", "null", "\\N", "NaN", "nan", "#N/A", "N/A", "n/a"]
+_NUMERIC = ("utility", "quantity", "price")
 _KEY_JOINT = "\x1f"
 
 
@@ -76,13 +77,13 @@ def _settle_item(body: Body, mapping: Mapping, ledger: Ledger) -> None:
     (item,), (name,) = mapping.roles["item"], mapping.roles["name"]
     labelled = body[name].filled
     uncoded = labelled & ~body[item].filled
+    if uncoded.any():
+        uncoded &= ~body.totals(name)
     if "name" in mapping.guessed and not labelled.any():
         del mapping.roles["name"]
     elif "name" in mapping.guessed and uncoded.sum() > (1 - _FILLED_IN) * labelled.sum():
         mapping.roles["item"] = mapping.roles.pop("name")
     elif uncoded.any():
-        in_order = np.any([body[n].filled for n in mapping.roles["transaction"]], axis=0)
-        uncoded &= in_order & ~body.totals(name)
         stand_ins = Coded(body[name].codes * uncoded, body[name].spellings)
         body[item] = body[item].otherwise(stand_ins)
         if count := int(uncoded.sum()):
@@ -136,23 +137,18 @@ def _keep_order_lines(body: Body, mapping: Mapping, fill_down: bool) -> None:
 def _read_amounts(
     body: Body, mapping: Mapping, options: ReadOptions, prefers_point: bool, ledger: Ledger
 ) -> dict[str, Amounts]:
-    roles = {
-        role: mapping.roles[role][0] for role in ("utility", "quantity", "price") if role in mapping.roles
-    }
-    columns = {mapping.name(role): body[n] for role, n in roles.items()}
-    by_name, has_commas = read_amounts(columns, body.rows, options.decimal, prefers_point)
+    roles = {role: columns[0] for role, columns in mapping.roles.items() if role in _NUMERIC}
+    cells = {mapping.name(role): body[n] for role, n in roles.items()}
+    by_name, has_commas = read_amounts(cells, body.rows, options.decimal, prefers_point)
     if has_commas:
         ledger.dialect["decimal"] = ","
     amounts = {role: by_name[mapping.name(role)] for role in roles}
     # Beside a utility, a quantity only serves to work out unit profits, so it may be missing.
-    for role in ["utility"] if "utility" in roles else roles:
+    for role in ["utility"] if "utility" in roles else list(roles):
         if amounts[role].units.null_count():
-            kept = body.reject(
-                amounts[role].missing,
-                roles[role],
-                "no number",
-                "is not a number" if body[roles[role]][int(amounts[role].missing.argmax())] else "is empty",
-            )
+            missing = amounts[role].missing
+            problem = "is not a number" if body[roles[role]][int(missing.argmax())] else "is empty"
+            kept = body.reject(missing, roles[role], "no number", problem)
             amounts = {role: column.take(kept) for role, column in amounts.items()}
     return amounts
 

@@ -14,7 +14,7 @@ from motherlode.errors import InputError, LimitError
 from motherlode.formats.options import ReadLimits
 from motherlode.formats.readers.sources import Content, read_ahead
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 23
 MAX_LINE_BYTES = 1 << 24
 _HEAD_BYTES = 1 << 16
 
@@ -72,7 +72,8 @@ class Text:
             raise InputError("This is PDF, HTML, XML or JSON, which cannot be read. Export CSV or xlsx.")
         if sum(c < "\t" or "\x0e" <= c < "\x1b" for c in start[:200]) > max(2, len(start[:200]) // 20):
             raise InputError(
-                "This is not text, a workbook or Parquet. If it is text, name its encoding, such as utf-16-le.",
+                "This is not text, a workbook or Parquet. "
+                "If it is text, name its encoding, such as utf-16-le.",
                 field="encoding",
             )
 

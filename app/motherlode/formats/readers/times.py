@@ -8,7 +8,7 @@ import polars as pl
 from motherlode.errors import InputError
 from motherlode.formats.options import DateOrder
 from motherlode.formats.readers.coded import TEXT, Coded
-from motherlode.formats.readers.sources import quoted
+from motherlode.formats.readers.sources import at_cell
 from motherlode.mining.arrays import Int64s
 
 DAY = 86_400_000_000
@@ -84,7 +84,7 @@ def _clock(text: pl.Expr) -> pl.Expr:
 
 
 def _parts(spellings: pl.Series) -> pl.DataFrame:
-    """Per spelling: the date's numbers `a`, `b` and `c`, a named `month`, the `clock`, or a `counted` time."""
+    """Per spelling: the numbers `a`, `b` and `c`, a named `month`, the `clock`, or a `counted` time."""
     text = (
         TEXT.str.normalize("NFKC")
         .str.to_lowercase()
@@ -155,8 +155,7 @@ def _choose_order(parts: pl.DataFrame, column: Coded, name: str, rows: Int64s) -
         "has the month first, and others the day" if only_mdy.any() else "may have the day or the month first"
     )
     raise InputError(
-        f"Row {rows[line]}, column {quoted(name)}: the date {quoted(column[line])} {cause}. "
-        "Set the option date_order to dmy or mdy.",
+        f"{at_cell(rows[line], name, column[line])} {cause}. Set the option date_order to dmy or mdy.",
         field="date_order",
         row=int(rows[line]),
         column=name,

@@ -15,7 +15,8 @@ from motherlode.formats.readers.sources import ZIP_MAGIC, choose, damage_reporte
 # fastexcel lays a sheet out as one rectangle, however few of its cells are filled.
 _BYTES_PER_CELL = 32
 _FAR_COLUMN = re.compile(rb""" r=["']([A-Z]{2,3})\d""")
-_ROW = re.compile(rb"""row r=["'](\d{1,10})""")
+# The number of a row, or of a cell that lies beyond the last row that a sheet can have.
+_ROW = re.compile(rb""" r=["'](?:[A-Z]+(?=\d{7}))?(\d{1,10})""")
 
 
 def workbook_grid(

@@ -1,0 +1,111 @@
+"""Small files in each format, and datasets turned back into plain values."""
+
+import csv
+import io
+import zipfile
+from decimal import Decimal
+
+import numpy as np
+import pytest
+import xlsxwriter
+
+from motherlode.errors import InputError
+from motherlode.formats.options import ReadLimits, ReadOptions
+from motherlode.formats.readers import Upload, read_dataset
+from motherlode.mining.dataset import ITEM_SCHEMA, TAG_SCHEMA, TRANSACTION_SCHEMA
+from motherlode.mining.keys import natural_order
+from motherlode.mining.money import to_decimal
+
+HEADER = ["Order ID", "Date", "SKU", "Product name", "Quantity", "Unit price"]
+ROWS = [
+    ["1001", "2024-03-04", "007", "Crème, fraîche", "2", "1.25"],
+    ["1001", "2024-03-04", "B10", 'TV 40"', "1", "1234.5"],
+    ["1002", "2024-03-25", "B2", "Tea", "3", "0.99"],
+    ["1002", "2024-03-25", "007", "Crème, fraîche", "1", "1.25"],
+    ["1003", "2024-04-01", "B10", 'TV 40"', "-1", "1234.5"],
+]
+
+
+def upload(content, name="upload"):
+    if isinstance(content, str):
+        content = content.encode()
+    return Upload(name, io.BytesIO(content)) if isinstance(content, bytes) else content
+
+
+def read(content, catalog=None, limits=None, **options):
+    """Reads text, bytes or a frame, and checks what every dataset and report must hold."""
+    data = read_dataset(
+        upload(content),
+        ReadOptions.parse(options),
+        catalog=upload(catalog),
+        limits=ReadLimits(**limits or {}),
+    )
+    for array, dtype in ((data.offsets, np.int64), (data.item_ids, np.int32), (data.utilities, np.int64)):
+        assert array.dtype == dtype and array.flags.c_contiguous and array.flags.writeable
+    assert data.offsets[0] == 0 and data.offsets[-1] == len(data.item_ids) == len(data.utilities)
+    assert (np.diff(data.offsets) > 0).all()
+    rising = np.diff(data.item_ids) > 0
+    rising[data.offsets[1:-1] - 1] = True
+    assert rising.all()
+    assert np.unique(data.item_ids).tolist() == list(range(data.item_count))
+    assert natural_order(data.items["key"]).to_list() == list(range(data.item_count))
+    assert data.items["key"].n_unique() == data.item_count and not data.items["key"].null_count()
+    assert (data.items.schema, data.tags.schema) == (ITEM_SCHEMA, TAG_SCHEMA)
+    assert (data.transactions.schema, len(data.transactions)) == (TRANSACTION_SCHEMA, data.transaction_count)
+    report = data.report
+    assert report["rows_used"] >= data.transaction_count
+    if report["format"] == "table":
+        assert report["rows_used"] == len(data.utilities) + report["lines_merged"]
+    else:
+        assert report["rows_used"] == data.transaction_count
+    return data
+
+
+def refusal(content, **options):
+    with pytest.raises(InputError) as caught:
+        read(content, **options)
+    return caught.value
+
+
+def baskets(data):
+    keys = data.items["key"].to_list()
+    return [
+        {keys[data.item_ids[n]]: to_decimal(data.utilities[n], data.scale) for n in range(start, end)}
+        for start, end in zip(data.offsets, data.offsets[1:], strict=False)
+    ]
+
+
+def everything(data):
+    return baskets(data), data.scale, data.items.rows(), data.transactions.rows()
+
+
+def skipped(data):
+    return {entry["reason"]: entry["rows"] for entry in data.report["skipped"]}
+
+
+def money(**values):
+    return {key: Decimal(value) for key, value in values.items()}
+
+
+def table(rows=(HEADER, *ROWS), separator=",", end="\n", **style):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=end, **style).writerows(rows)
+    return text.getvalue()
+
+
+def workbook(**sheets):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"default_date_format": "dd/mm/yyyy", "in_memory": True}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return file.getvalue()
+
+
+def archive(members):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as packed:
+        for name, content in members.items():
+            packed.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
