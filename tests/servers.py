@@ -34,6 +34,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
 def eventually(condition, what, seconds=PATIENCE):
     """Poll until `condition()` is true, and return it."""
     deadline = time.monotonic() + seconds
@@ -212,9 +218,7 @@ class Api(Program):
         super().__init__(command, folder / f"api-{self.port}.log", env=environment(**settings))
 
     def answers(self):
-        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
-            return True
-        return False
+        return is_listening(self.port)
 
 
 class Site:

@@ -1,8 +1,15 @@
 """Inputs that the service's tests share."""
 
+import io
 import random
+from functools import cache
 
+import motherlode
+from motherlode.formats.readers import Upload
+from motherlode.settings import Settings
+from motherlode.store.database import Database
 from tests import oracle
+from tests.servers import eventually
 
 BASKETS = [
     {"1": 5, "2": 4, "3": 1},
@@ -51,3 +58,36 @@ def problem(response, status):
     assert response.headers["content-type"] == "application/problem+json"
     assert response.json()["status"] == status
     return response.json()
+
+
+# A second or two of search on one core: long enough to be hit by a fault, and to be split.
+SLOW_DATA = spmf(random_baskets(400, 60, 36))
+SLOW = {"min_utility": 2000}
+
+
+@cache
+def alone(content, **spec):
+    """What the library finds on one thread, with no service and no shards."""
+    data = motherlode.read(Upload("data.txt", io.BytesIO(content)))
+    return plain(motherlode.mine(data, threads=1, **spec))
+
+
+def query(site, sql):
+    """Look straight into the site's database."""
+    database = Database(Settings(**site.settings))
+    try:
+        with database.read() as connection:
+            return connection.exec_driver_sql(sql).all()
+    finally:
+        database.engine.dispose()
+
+
+def assert_tidy(site):
+    """Soon, every stored byte belongs to a dataset or a result, and is charged to its owner."""
+    totals = """
+        SELECT (SELECT coalesce(sum(length(data)), 0) FROM chunks),
+               (SELECT coalesce(sum(stored_bytes), 0) FROM datasets)
+               + (SELECT coalesce(sum(stored_bytes), 0) FROM jobs),
+               (SELECT sum(stored_bytes) FROM owners)
+    """
+    eventually(lambda: len(set(query(site, totals)[0])) == 1, "the garbage to be swept", 60)

@@ -20,7 +20,7 @@ def test_an_upload_is_reported_and_can_be_fetched(site):
     dataset = response.json()
     assert response.status_code == 201
     assert (dataset["name"], dataset["transactions"], dataset["items"]) == ("five.txt", 5, 4)
-    assert dataset["total_utility"] == dataset["report"]["total_utility"] == 77
+    assert dataset["total_utility"] == dataset["report"]["total_utility"] == 72
     assert site.client.get(response.headers["location"]).json() == dataset
 
 

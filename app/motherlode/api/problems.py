@@ -107,7 +107,7 @@ def problem(
 
 
 def describe(failure: BaseException) -> Response:
-    if isinstance(failure, OSError) and failure.errno in (errno.ENOSPC, errno.EDQUOT):
+    if isinstance(failure, OSError) and failure.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         failure = DiskFullError()
     if isinstance(failure, MotherlodeError):
         status, code = next(kind for cls, kind in _KINDS.items() if isinstance(failure, cls))

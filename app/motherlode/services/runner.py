@@ -4,10 +4,12 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from polars.exceptions import PanicException
 
+from motherlode.comparison import measure
 from motherlode.errors import CancelledError, MotherlodeError, SpecError
 from motherlode.insight.advice import advise
 from motherlode.mining import solver
@@ -87,15 +89,14 @@ class _Work:
         else:
             # Advice speaks of the time_limit that the user gave, and keeps to the one core still held.
             as_asked = outcome.spec.model_copy(update={"time_limit": spec.time_limit, "threads": 1})
-            advice = advise(Outcome(**{**vars(outcome), "spec": as_asked}), self.control)
+            advice = advise(replace(outcome, spec=as_asked), self.control)
             self._patiently(lambda: self._store_result(outcome, advice))
 
     @contextmanager
     def _cores(self, spec: Spec) -> Iterator[int]:
         board, index = self.slot.board, self.slot.index
-        # A swarm cannot pause to give cores back, so it takes only those that no sibling could miss.
-        most = board.cores if spec.algorithm == "exact" else board.cores // board.slots
-        while not (threads := board.take(index, min(most, spec.threads or most))):
+        wanted = (spec.threads or board.cores) if spec.algorithm == "exact" else 1
+        while not (threads := board.take(index, wanted)):
             self.control.raise_if_cancelled()
             time.sleep(0.002)
         yield threads
@@ -104,7 +105,8 @@ class _Work:
     def _search(self, data: Dataset, spec: Spec) -> Outcome:
         if spec.algorithm == "exact":
             self.run.searching_since = time.monotonic()
-        outcome = solver.solve(data, spec, self.control, self.lease.shard.payload)
+        solve = measure.solve if self.job.experiment_id else solver.solve
+        outcome = solve(data, spec, self.control, self.lease.shard.payload)
         self.run.searching_since = None
         self.slot.sample_memory(self.run)
         return outcome
@@ -122,6 +124,8 @@ class _Work:
 
         outcome = solver.merge(data, spec, findings())
         self.run.peak_memory = max(self.run.peak_memory, *(part.stats["peak_memory_bytes"] for part in parts))
+        if self.job.experiment_id:
+            outcome.stats["added_memory_bytes"] = max(part.stats["added_memory_bytes"] for part in parts)
         outcome.stats.update(
             seconds=self.job.clock_seconds + time.monotonic() - self.run.began,
             shards=len(parts),

@@ -41,6 +41,7 @@ class Run:
     searching_since: float | None = None
     """Set while the search can be paused."""
     pause: Pause | None = None
+    first_memory: int = 0
     peak_memory: int = 0
 
 
@@ -76,6 +77,7 @@ class Slot:
 
     def sample_memory(self, run: Run) -> int:
         run.peak_memory = max(run.peak_memory, self._process.memory_info().rss)
+        run.first_memory = run.first_memory or run.peak_memory
         return run.peak_memory
 
     def fail(self, lease: Lease, code: str, detail: str, field: str | None = None) -> None:
@@ -99,7 +101,7 @@ class Slot:
         """What must not wait on the database: the parent, memory, and siblings that need cores."""
         while not self.stopping and is_child_of(self.board.parent):
             if run := self.run:
-                if self.sample_memory(run) > self._memory_limit:
+                if self.sample_memory(run) - run.first_memory > self._memory_limit:
                     self._fail_for_memory(run)
                 if self._slices(run) >= 1 and self.board.is_crowding(self.index):
                     _pause(run, Pause())

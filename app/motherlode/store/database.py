@@ -159,12 +159,9 @@ def _url(settings: Settings) -> URL:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    if connection.execute("PRAGMA page_count").fetchone()[0] == 0:
-        # These two can be chosen only for an empty file.
-        connection.executescript("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL;")
     connection.executescript(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-        "PRAGMA journal_size_limit = 67108864;"
+        "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+        "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;"
     )
 
 

@@ -116,7 +116,7 @@ def release(connection: Connection, job_id: str, which: ColumnElement[bool], *, 
     _lock_job(connection, job_id)
     released = update(shards).where(shards.c.job_id == job_id, shards.c.state == "running", which)
     released = released.values(
-        state="queued", since=NOW, progress=0, found=0, crashes=shards.c.crashes + crashed
+        state="queued", since=NOW, progress=0, found=0, crashes=shards.c.crashes + int(crashed)
     )
     crashes = connection.scalars(released.returning(shards.c.crashes)).all()
     if not crashes:

@@ -86,7 +86,6 @@ experiments = Table(
     Column("owner", Text, ForeignKey("owners.name"), nullable=False),
     Column("created_at", Double, nullable=False),
     Column("request", _Json, nullable=False),
-    Column("report", _Json),
     Index(None, "owner", "id"),
 )
 

@@ -70,7 +70,6 @@ def upgrade() -> None:
         sa.Column("owner", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("request", sa.JSON(), nullable=False),
-        sa.Column("report", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(["owner"], ["owners.name"], name="experiments_owner_fk"),
         sa.PrimaryKeyConstraint("id", name="experiments_pk"),
     )

@@ -1,0 +1,100 @@
+"""One long job on one single-thread Celery worker and on two, and a projection for more.
+
+The projection searches for real, one shard at a time, splitting as a service with that many workers would.
+It then lays the measured shard times out over the workers, and adds the measured cost of a hand-over.
+
+    python -m benchmarks.service_shards
+"""
+
+import argparse
+import heapq
+import io
+import threading
+import time
+from datetime import datetime
+from typing import Any
+
+import motherlode
+from benchmarks.common import print_table
+from benchmarks.service_common import serving, unpacked
+from motherlode.formats.readers import Upload
+from motherlode.mining import solver
+from motherlode.mining.control import Control
+from motherlode.mining.spec import Spec
+from motherlode.services.scheduling import SHARDS_PER_LANE
+from motherlode.settings import Settings
+
+SLICE_SECONDS = Settings.model_fields["slice_seconds"].default
+
+
+def measure(site: Any, dataset: str, spec: dict[str, Any]) -> tuple[float, dict[str, Any], bytes]:
+    job = site.mine(dataset, **spec)
+    taken = datetime.fromisoformat(job["finished_at"]) - datetime.fromisoformat(job["created_at"])
+    return (
+        taken.total_seconds(),
+        job["stats"],
+        site.client.get(f"/v1/jobs/{job['id']}/result?format=csv").content,
+    )
+
+
+def project(content: bytes, spec: Spec, workers: int, hand_over: float) -> tuple[float, int]:
+    """The seconds that the job would take, and its shards."""
+    data = motherlode.read(Upload("data.txt", io.BytesIO(content)))
+    free_at, parts = [0.0] * workers, []
+    queued: list[tuple[float, bytes]] = [(0, b"")]
+    while queued:
+        ready_at, shard = heapq.heappop(queued)
+        start, control = max(ready_at, heapq.heappop(free_at)), Control()
+        # It pauses at the end of its slice, as one does that finds workers idle.
+        idle = sum(moment <= start + SLICE_SECONDS for moment in free_at) - len(queued)
+        timer = threading.Timer(
+            SLICE_SECONDS, control.pause, [SHARDS_PER_LANE * (idle + 1) if idle > 0 else 1]
+        )
+        timer.start()
+        began = time.perf_counter()
+        parts.append(solver.solve(data, spec, control, shard or None))
+        end = start + time.perf_counter() - began + hand_over
+        timer.cancel()
+        heapq.heappush(free_at, end)
+        for rest in parts[-1].remaining:
+            heapq.heappush(queued, (end, rest))
+    began = time.perf_counter()
+    solver.merge(data, spec, parts)
+    return max(free_at) + time.perf_counter() - began + hand_over, len(parts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", default="bms")
+    parser.add_argument(
+        "--spec", default='{"min_utility": 2000000}', help="As JSON. Aim at half a minute or more."
+    )
+    arguments = parser.parse_args()
+    content, spec = unpacked(arguments.data), Spec.model_validate_json(arguments.spec)
+    fields = spec.model_dump(mode="json", exclude_unset=True)
+    with serving("Celery") as site:
+        dataset = site.upload(content)["id"]
+        one, stats_of_one, right = measure(site, dataset, fields)
+        site.add_worker()
+        site.wait_until_ready(workers=2)
+        two, stats, answer = measure(site, dataset, fields)
+    if answer != right:
+        raise SystemExit("Two workers gave another result than one.")
+    # All that was not searching is charged to the hand-overs, idle time too, but for the first slice.
+    hand_over = max(0, 2 * two - stats["shard_seconds"] - SLICE_SECONDS) / stats["shards"]
+    rows = [("1", one, stats_of_one.get("shards", 1)), ("2", two, stats["shards"])]
+    solver.warm_up()
+    for workers in (16, 64):
+        rows.append(
+            (
+                f"{workers}, projected",
+                *project(content, spec.model_copy(update={"threads": 1}), workers, hand_over),
+            )
+        )
+    table = [(name, f"{seconds:.1f}", shards, f"{one / seconds:.2f}x") for name, seconds, shards in rows]
+    print_table(["Workers", "Seconds", "Shards", "Speed-up"], table)
+    print(f"A hand-over costs {hand_over * 1000:.0f} ms.")
+
+
+if __name__ == "__main__":
+    main()

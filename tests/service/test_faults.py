@@ -1,0 +1,177 @@
+"""An accepted job is never lost, and reaches one final state with at most one result."""
+
+import signal
+
+import psutil
+import pytest
+
+from motherlode.queues.celery import CeleryQueue
+from motherlode.settings import Settings
+from tests import servers
+from tests.servers import eventually, is_alive
+from tests.service.data import (
+    BASKETS,
+    ENDLESS,
+    ENDLESS_DATA,
+    FIVE_LINES,
+    SLOW,
+    SLOW_DATA,
+    alone,
+    assert_tidy,
+    expected,
+    problem,
+    query,
+    result_of,
+)
+
+# One slot and no slices, so that the process to hit is known, and the job is in one piece.
+SETTINGS = {"lease_seconds": 3, "slice_seconds": 1000, "cores": 1}
+
+
+@pytest.fixture(scope="module")
+def one_child(tmp_path_factory):
+    with servers.self_contained(tmp_path_factory.mktemp("faults"), **SETTINGS) as site:
+        yield site
+
+
+@pytest.fixture(scope="module")
+def one_worker(tmp_path_factory):
+    with servers.distributed(tmp_path_factory.mktemp("faults"), **SETTINGS) as site:
+        yield site
+
+
+@pytest.fixture(params=["one_child", "one_worker"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+def mining_program(site):
+    return site.workers[0] if site.workers else site.api
+
+
+def start_slow_job(site):
+    job = site.submit(site.upload(SLOW_DATA)["id"], **SLOW)["id"]
+    eventually(lambda: site.job(job)["status"] == "running", "the job to start")
+    return job
+
+
+def assert_right(site, job_id, retries):
+    job = site.finish(job_id)
+    assert (job["status"], job["complete"]) == ("succeeded", True)
+    assert job["retries"] >= retries
+    assert result_of(site, job_id) == alone(SLOW_DATA, **SLOW)
+    assert_tidy(site)
+
+
+def test_kill_of_the_mining_child(either):
+    job = start_slow_job(either)
+    either.miners()[0].kill()
+    assert_right(either, job, retries=1)
+
+
+def test_kill_of_the_whole_worker(either):
+    job = start_slow_job(either)
+    mining_program(either).kill()
+    mining_program(either).start()
+    assert_right(either, job, retries=1)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=["term", "kill"])
+def test_when_the_parent_goes_its_children_hand_back_and_follow(either, number):
+    program, job = mining_program(either), start_slow_job(either)
+    family = program.family()
+    program.process.send_signal(number)
+    program.process.wait(30)
+    eventually(lambda: not any(map(is_alive, family)), "every child to exit", 30)
+    assert query(either, f"SELECT state, crashes FROM shards WHERE job_id = '{job}'") == [("queued", 0)]
+    program.start()
+    assert_right(either, job, retries=1)
+
+
+def test_a_worker_frozen_past_its_lease_cannot_write_when_it_resumes(one_worker):
+    site, job = one_worker, start_slow_job(one_worker)
+    site.workers[0].signal_family(signal.SIGSTOP)
+    eventually(
+        lambda: site.job(job)["retries"] and site.job(job)["phase"] == "no_worker", "the lease to expire"
+    )
+    assert problem(site.client.get("/readyz"), 503)["code"] == "no_worker"
+    assert "No worker is alive" in site.job(job)["notice"]
+    site.workers[0].signal_family(signal.SIGCONT)
+    assert_right(site, job, retries=1)
+    assert site.workers[0].log.read_text().count(f'"job succeeded", "job_id": "{job}"') == 1
+
+
+def test_kill_of_the_api_does_not_disturb_a_worker(one_worker):
+    job = start_slow_job(one_worker)
+    one_worker.api.kill()
+    one_worker.api.start()
+    assert_right(one_worker, job, retries=0)
+
+
+def test_redis_restarted_empty_and_down_at_submission(one_worker):
+    site, five = one_worker, one_worker.upload(FIVE_LINES)["id"]
+    running = start_slow_job(site)
+    forgotten = site.submit(five, top_k=2)["id"]
+    site.redis.kill()
+    unpublished = site.submit(five, top_k=2)["id"]
+    assert problem(site.client.get("/readyz"), 503)["code"] == "no_broker"
+    site.redis.start()
+    assert_right(site, running, retries=0)
+    for job in (forgotten, unpublished):
+        assert site.finish(job)["status"] == "succeeded"
+        assert result_of(site, job) == expected(BASKETS, top_k=2)
+
+
+def test_postgres_restarted(one_worker):
+    site, job = one_worker, start_slow_job(one_worker)
+    site.postgres.stop()
+    assert problem(site.client.get(f"/v1/jobs/{job}"), 503)["code"] == "unavailable"
+    assert site.client.get("/healthz").status_code == 200
+    site.wait_until_idle()  # The answer is found, and has nowhere to go yet.
+    site.postgres.start()
+    assert_right(site, job, retries=0)
+
+
+def test_a_message_delivered_again_does_nothing(one_worker):
+    site, job = one_worker, start_slow_job(one_worker)
+    queue = CeleryQueue(Settings(**site.settings))
+    for _ in range(3):
+        queue.publish(job, urgent=True)
+    assert queue.backlog()
+    assert_right(site, job, retries=0)
+    eventually(lambda: queue.backlog() == 0, "the messages to be taken")
+    assert site.workers[0].log.read_text().count(f'"job succeeded", "job_id": "{job}"') == 1
+
+
+def test_a_job_that_kills_its_worker_every_time_fails_and_harms_no_other(either):
+    site = either
+    poison = site.submit(site.upload(ENDLESS_DATA)["id"], **ENDLESS)["id"]
+    bystander = site.submit(site.upload(FIVE_LINES)["id"], top_k=2)["id"]
+    for attempt in (1, 2, 3):
+        running = (
+            f"SELECT 1 FROM shards WHERE job_id = '{poison}' AND state = 'running' AND attempt = {attempt}"
+        )
+        eventually(lambda running=running: query(site, running), "the next attempt")
+        site.miners()[0].kill()
+    assert site.finish(poison)["error"]["code"] == "worker_lost"
+    assert "died 3 times" in problem(site.client.get(f"/v1/jobs/{poison}/result"), 409)["detail"]
+    assert (site.finish(bystander)["status"], site.job(bystander)["retries"]) == ("succeeded", 0)
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="Only Linux can limit a running process")
+def test_a_full_disk_gives_an_error_and_leaves_nothing_half_written(one_child):
+    site, huge = one_child, {"min_utility": 1, "max_length": 4, "max_results": 5_000_000}
+    site.wait_until_ready()
+    dataset = site.upload(ENDLESS_DATA)["id"]
+    unlimited = site.api.family()[0].rlimit(psutil.RLIMIT_FSIZE)
+    largest = max(file.stat().st_size for file in site.folder.rglob("*") if file.is_file())
+    for process in site.api.family():
+        process.rlimit(psutil.RLIMIT_FSIZE, (largest + 2**20, unlimited[1]))
+    upload = site.client.post("/v1/datasets", content=FIVE_LINES * (largest // 20))
+    job = site.finish(site.submit(dataset, **huge)["id"])
+    for process in site.api.family():
+        process.rlimit(psutil.RLIMIT_FSIZE, unlimited)
+    assert problem(upload, 507)["code"] == job["error"]["code"] == "disk_full"
+    assert site.client.get("/v1/datasets").json()["datasets"][0]["id"] == dataset
+    assert_tidy(site)
+    assert site.mine(dataset, top_k=1, max_length=1)["itemset_count"] == 1

@@ -1,0 +1,140 @@
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlalchemy import CheckConstraint, exc, func, inspect, select, update
+
+from motherlode.errors import MotherlodeError
+from motherlode.mining.spec import Spec
+from motherlode.services import datasets as dataset_service
+from motherlode.services import jobs as job_service
+from motherlode.services.cache import Cache
+from motherlode.services.context import NoQueue, Service
+from motherlode.settings import Settings
+from motherlode.store import blobs, datasets, jobs, shards, tables
+from motherlode.store.database import UnavailableError
+from motherlode.store.packing import pack, unpack
+from motherlode.store.schema import migrate
+from tests import baskets
+from tests.service.data import BASKETS
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def service(request, tmp_path):
+    url = request.getfixturevalue("celery").postgres.new_database() if request.param == "postgresql" else None
+    service = Service(Settings(data_dir=tmp_path, database_url=url), NoQueue())
+    migrate(service.database)
+    yield service
+    service.database.engine.dispose()
+
+
+@pytest.fixture
+def job(service):
+    data, blob = baskets.dataset(BASKETS), blobs.BlobWriter(service.database)
+    datasets.write(blob, data)
+    with service.database.write() as connection:
+        datasets.add(connection, blob, data, "default", "five")
+    return job_service.submit(service, "default", blob.name, Spec())
+
+
+def count(service, table):
+    with service.database.read() as connection:
+        return connection.scalar(select(func.count()).select_from(table))
+
+
+def sweep(service):
+    while blobs.sweep(service.database):
+        pass
+
+
+def claim(service, job):
+    with service.database.write() as connection:
+        return shards.claim(connection, job.id, "worker", 0, 60)
+
+
+def release(service, lease, crashed):
+    with service.database.write() as connection:
+        return shards.release(connection, lease.job.id, lease.held, crashed=crashed)
+
+
+def test_the_migrations_give_the_models_schema(service):
+    with service.database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        for table in tables.metadata.tables.values():
+            checks = {rule.name for rule in table.constraints if isinstance(rule, CheckConstraint)}
+            assert {
+                found["name"] for found in inspect(connection).get_check_constraints(table.name)
+            } == checks
+
+
+def test_a_newer_database_is_refused(service):
+    with service.database.write() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(MotherlodeError, match="newer"):
+        migrate(service.database)
+
+
+def test_a_newer_dataset_is_refused(service, job):
+    with service.database.write() as connection:
+        connection.execute(update(tables.datasets).values(format=datasets.FORMAT + 1))
+    with pytest.raises(MotherlodeError, match="newer"):
+        dataset_service.load(service, "default", job.dataset_id)
+
+
+def test_the_database_refuses_success_without_a_result(service, job):
+    with pytest.raises(exc.IntegrityError), service.database.write() as connection:
+        jobs.end(connection, job.id, "succeeded")
+
+
+def test_only_the_latest_attempt_can_end_a_job(service, job):
+    stale = claim(service, job)
+    with pytest.raises(shards.LeaseLostError):
+        claim(service, job)
+    release(service, stale, crashed=True)
+    latest = claim(service, job)
+    with pytest.raises(shards.LeaseLostError), service.database.write() as connection:
+        shards.end_job(connection, stale, "succeeded", result_blob="stale")
+    assert job_service.get(service, "default", job.id).status == "running"
+    with service.database.write() as connection:
+        shards.end_job(connection, latest, "succeeded", result_blob="latest")
+    assert job_service.cancel(service, "default", job.id).result_blob == "latest"
+
+
+def test_hand_backs_do_not_count_as_crashes(service, job):
+    pattern = [False] * 5 + [True] * 3
+    assert [release(service, claim(service, job), crashed) for crashed in pattern] == [True] * 7 + [False]
+
+
+def test_an_unfinished_blob_is_swept_but_not_while_it_is_written(service):
+    with pytest.raises(ZeroDivisionError), blobs.BlobWriter(service.database) as blob:
+        blob.add_whole("rows", bytes(3 * blobs.BATCH_BYTES))
+        sweep(service)
+        assert count(service, tables.chunks) == 2
+        _ = 1 / 0
+    sweep(service)
+    assert count(service, tables.chunks) == count(service, tables.garbage) == 0
+
+
+def test_a_writer_that_was_taken_for_dead_cannot_keep_its_blob(service):
+    blob = blobs.BlobWriter(service.database)
+    blob.add_whole("rows", bytes(2 * blobs.BATCH_BYTES))
+    with service.database.write() as connection:
+        connection.execute(update(tables.garbage).values(due_at=1))
+    sweep(service)
+    with pytest.raises(UnavailableError), service.database.write() as connection:
+        blob.keep(connection)
+
+
+@given(st.lists(st.lists(st.integers(-(2**61), 2**61) | st.integers(-300, 300))))
+def test_packing_loses_nothing(arrays):
+    packed = unpack(pack(np.array(values, np.int64) for values in arrays))
+    assert [member.values(np.int64).tolist() for member in packed] == arrays
+
+
+def test_the_cache_drops_the_least_recently_used():
+    cache, loads = Cache(2_500_000), []
+    for key in "abacab":
+        cache.get(key, lambda key=key: loads.append(key), lambda _: 1_000_000)
+    assert loads == list("abcb")
