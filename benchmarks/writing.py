@@ -90,7 +90,7 @@ def explanation_row(name: str, itemsets: Itemsets, data: Dataset) -> list[str]:
     rate = done / (time.perf_counter() - began)
     return [
         name,
-        timed(lambda: Explainer(data)),
+        timed(lambda: Explainer(data).index.common),
         timed(lambda: explainer.explain(itemsets.slice(0, 100))),
         timed(lambda: explainer.explain(itemsets.slice(middle, middle + 100))),
         f"{rate:,.0f}",

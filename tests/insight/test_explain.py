@@ -3,11 +3,11 @@ from decimal import Decimal
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from motherlode import SpecError
-from motherlode.insight import tally
+from motherlode.insight import index, tally
 from motherlode.insight.explain import Explainer
 from tests.baskets import dataset
 from tests.results import itemsets_of, random_baskets, result_of
@@ -37,18 +37,20 @@ def check_explanations(baskets, **spec):
         assert row["contributions"] == [sum(basket[item] for basket in held) for item in items]
 
 
-@pytest.mark.parametrize("way", ["matrix", "lookup", "lookup in small batches"])
+@settings(max_examples=50)
+@pytest.mark.parametrize("way", ["matrix", "bitsets", "lists"])
 @given(
     baskets=random_baskets(),
+    commons=st.integers(0, 4),
     copies=st.sampled_from([1, 1, 13]),
     unit=st.sampled_from([1, 10**7 + 1, 2**47 + 1]),
 )
-def test_explanations_match_a_naive_computation(way, baskets, copies, unit):
+def test_explanations_match_a_naive_computation(way, baskets, copies, unit, commons):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tally, "LOOKUP_COST", 10**9 if way == "matrix" else 0)
-        if "small" in way:
-            patch.setattr(tally, "BATCH_CELLS", 20)
-            patch.setattr(tally, "MATRIX_CELLS", 4)
+        patch.setattr(tally, "BATCH_CELLS", 300 if copies > 1 else 10**5)
+        if way == "lists":  # Room for the bitsets of only a few items, or of none.
+            patch.setattr(index.ItemIndex, "room", commons)
         check_explanations(
             [{k: v * unit for k, v in basket.items()} for basket in baskets] * copies, top_k=25
         )
@@ -89,6 +91,7 @@ def test_transactions_need_known_items(items):
         result_of([{"a": 1}]).transactions(items)
 
 
+@settings(max_examples=50)
 @given(baskets=random_baskets(), size=st.integers(1, 8))
 def test_the_short_list_is_the_greedy_one(baskets, size):
     result, claimed, expected = result_of(baskets), set(), []

@@ -14,7 +14,7 @@ from motherlode.mining.itemsets import Itemsets
 
 
 class Explainer:
-    """Holds an index of the data that was mined, 12 bytes a line. Keep it; any thread may use it."""
+    """Holds an index of the data that was mined, about 20 bytes a line. Keep it; any thread may use it."""
 
     def __init__(self, data: Dataset) -> None:
         self.data = data

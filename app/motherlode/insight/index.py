@@ -1,15 +1,38 @@
 """A dataset turned on its side: for each item, the transactions that hold it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from motherlode.mining.arrays import Int32s, Int64s, take_rows
+from motherlode.mining.arrays import Bools, Int32s, Int64s, take_rows
 from motherlode.mining.dataset import Dataset
 
 Words = NDArray[np.uint64]
+# Bitsets may always take this many words, and beyond that one for every two lines of the data.
+BITSET_WORDS = 1 << 21
+MAX_BITSETS = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Bitsets:
+    """A row for each of the commonest items, in which bit t is set if transaction t holds it."""
+
+    row_of: Int64s
+    """By item id; -1 for an item that is too rare to have a row."""
+    bits: Words
+    first_lines: Int32s
+    """Beside `bits`: the item's first line in that word's transactions, or after them."""
+
+    def hold(self, rows: Int64s, transactions: Int64s) -> Bools:
+        words = self.bits.take(rows * self.bits.shape[1] + (transactions >> 6))
+        return words & bit_of(transactions) != 0
+
+
+def bit_of(transactions: Int64s) -> Words:
+    return np.uint64(1) << (transactions & 63).view(np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,21 +60,39 @@ class ItemIndex:
     def words(self) -> int:
         return -(-self.transaction_count // 64)
 
+    @property
+    def room(self) -> int:
+        """How many items may have a bitset."""
+        return min(MAX_BITSETS, max(BITSET_WORDS, len(self.transactions) // 2) // max(self.words, 1))
+
+    @cached_property
+    def common(self) -> Bitsets:
+        items = np.argsort(-self.support, kind="stable")[: self.room]
+        items = items[
+            self.support[items] * 32 > self.words
+        ]  # A shorter list is quicker to read than a bitset.
+        row_of = np.full(len(self.support), -1)
+        row_of[items] = np.arange(len(items))
+        bits = np.zeros((len(items), self.words), np.uint64)
+        for row, item in zip(bits, items.tolist(), strict=True):
+            held = np.zeros(self.words * 64, np.bool_)
+            held[self._run(item)] = True
+            row[:] = np.packbits(held, bitorder="little").view(np.uint64)
+        counts = np.bitwise_count(bits)
+        first_lines = np.cumsum(counts, axis=1, dtype=np.int32)
+        first_lines += self.offsets[items][:, None].astype(np.int32) - counts
+        return Bitsets(row_of, bits, first_lines)
+
+    def _run(self, item: int) -> Int32s:
+        return self.transactions[self.offsets[item] : self.offsets[item + 1]]
+
     def lines(self, items: Int32s | Int64s) -> tuple[Int64s, Int64s]:
         """Every line of these items, and for each the item's place in `items`."""
         return take_rows(self.offsets, items)[1], np.repeat(np.arange(len(items)), self.support[items])
 
-    def bitsets(self, items: Int64s) -> Words:
-        """A row per item, in which bit t is set if transaction t holds it."""
-        lines, rows = self.lines(items)
-        held = self.transactions[lines]
-        bits = np.zeros(len(items) * self.words, np.uint64)
-        np.add.at(bits, rows * self.words + (held >> 6), np.uint64(1) << (held & 63).astype(np.uint64))
-        return bits.reshape(len(items), self.words)
-
     def occurrences(self, items: Int32s | Int64s) -> tuple[Int32s, Int64s]:
         """The transactions that hold all these items, and a row of lines in them for each item."""
-        runs = [self.transactions[self.offsets[item] : self.offsets[item + 1]] for item in items]
+        runs = [self._run(item) for item in items.tolist()]
         holders = min(runs, key=len)
         for run in sorted(runs, key=len)[1:]:
             holders = holders[run.take(np.searchsorted(run, holders), mode="clip") == holders]
