@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from motherlode.comparison.report import Report, Row, Run
 from motherlode.display import Column
-from motherlode.formats.writers.lines import quote_in_list
+from motherlode.formats.writers.cells import quote_in_csv
 
 TableName = Literal["table", "runs", "friedman", "curves"]
 TABLES: tuple[TableName, ...] = get_args(TableName)
@@ -45,7 +45,7 @@ def to_csv(report: Report, name: TableName) -> bytes:
 
 def _cell(value: object) -> object:
     """A dataset's name is the user's text, and an error may quote some: neither may pass for a formula."""
-    return quote_in_list(value) if isinstance(value, str) and not value[:1].isalnum() else value
+    return quote_in_csv(value) if isinstance(value, str) and not value[:1].isalnum() else value
 
 
 def readable_rows(report: Report) -> list[Column]:
