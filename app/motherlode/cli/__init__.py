@@ -13,24 +13,32 @@ from motherlode.errors import MotherlodeError
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        _app(called=arguments[0] if arguments else None)(args=arguments, prog_name="motherlode")
+    except (MotherlodeError, OSError, MemoryError) as failure:
+        from motherlode.cli.output import say
+
+        say(f"Error: {_explain(failure)}", "bold red")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _app(called: str | None) -> typer.Typer:
+    """Deriving a command's flags loads the models, so only the command that is `called` gets them."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
-    # Deriving a command's flags loads the models, so only the command that is called gets them.
-    called = arguments[0] if arguments else None
     mine.register(app, called)
     files.register(app, called)
     service.register(app)
     compare.register(app, called)
-    try:
-        app(args=arguments, prog_name="motherlode")
-    except (MotherlodeError, OSError) as failure:
-        from motherlode.cli.output import say
+    return app
 
-        about_file = (
-            isinstance(failure, OSError) and failure.filename and f"{failure.filename}: {failure.strerror}."
-        )
-        say(f"Error: {about_file or failure}", "bold red")
-        sys.exit(1)
+
+def _explain(failure: Exception) -> str:
+    if isinstance(failure, OSError) and failure.filename:
+        return f"{failure.filename}: {failure.strerror}."
+    return "Memory ran out." if isinstance(failure, MemoryError) else str(failure)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,5 +1,7 @@
 """The commands that give itemsets: `mine`, and `show` for a result that was saved."""
 
+import atexit
+import gc
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -57,6 +59,10 @@ def mine(
     **fields: Any,
 ) -> None:
     """Find the best itemsets in a file. With no goal: the 100 best bundles of 2 to 4 items."""
+    # Importing makes many objects and no garbage. Collecting, then and at exit, takes 40 % of a small run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
     from motherlode.cli import output as out
     from motherlode.library import split_keywords
 

@@ -43,14 +43,14 @@ def _diagnose(outcome: Outcome) -> tuple[str | None, list[dict[str, Any]]]:
     """The likely cause, and changes to the spec that may cure it, the most fitting first."""
     data, sample = outcome.data, _sample(outcome.ranking)
     sizes = np.diff(data.offsets)
-    shorter: list[dict[str, Any]] = [{"max_length": n} for n in (4, 3, 2)]
+    shorter: list[dict[str, Any]] = [{"max_length": n} for n in (4, 2)]
     if sizes.max(initial=0) < LARGE_BASKET:
         return None, []
     largest = f"The largest, {_name(data, int(sizes.argmax()))}, has {sizes.max():,} items."
     if not len(sample):
         return f"Large transactions are the likely cause. {largest}", shorter
     length, support = (int(np.sort(values)[len(sample) // 2]) for values in (sample.lengths, sample.support))
-    commoner = [{"min_support": max(support + 1, n)} for n in (2, 5, 2 * support)]
+    commoner = [{"min_support": n} for n in (2 * support, max(5, 4 * support))]
     if support <= RARE:
         basket, held = _most_shared_transaction(data, sample)
         if 2 * held > len(sample) and sizes[basket] >= LARGE_BASKET:

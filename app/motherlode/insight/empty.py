@@ -13,7 +13,7 @@ from motherlode.mining.spec import PERIOD_FIELDS, THRESHOLDS, Spec
 
 # The single best itemset that the constraints allow, whatever it is worth.
 _BEST: dict[str, Any] = {**dict.fromkeys((*THRESHOLDS, "beta")), "top_k": 1}
-_DROPPABLE = ("include", *PERIOD_FIELDS, "span_categories", "closed", "exclude", "max_length")
+_DROPPABLE = ("include", *PERIOD_FIELDS, "span_categories", "closed", "exclude")
 
 
 def why_empty(outcome: Outcome, probe: Prober) -> list[str]:
@@ -89,6 +89,8 @@ def _constraints_at_fault(outcome: Outcome, probe: Prober) -> list[str]:
         lengths = dict.fromkeys((min(largest, shortest - 1), 1))
         if length := next((n for n in lengths if admits(min_length=n)), None):
             cures.append(f"with min_length={length}")
+    if spec.max_length and admits(max_length=largest):
+        cures.append(f"with max_length={largest}")
     for name in _DROPPABLE:
         if getattr(spec, name) and admits(**{name: Spec.model_fields[name].default}):
             cures.append(f"without {name}")
@@ -99,4 +101,4 @@ def _constraints_at_fault(outcome: Outcome, probe: Prober) -> list[str]:
 
 def _constraints(spec: Spec) -> list[str]:
     least = [name for name in ("min_length", "min_support") if (getattr(spec, name) or 1) > 1]
-    return least + [name for name in _DROPPABLE if getattr(spec, name)]
+    return least + [name for name in (*_DROPPABLE, "max_length") if getattr(spec, name)]

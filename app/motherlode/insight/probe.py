@@ -9,8 +9,8 @@ from motherlode.mining.outcome import Outcome
 from motherlode.mining.solver import solve
 from motherlode.mining.spec import DEFAULT_MAX_RESULTS, Spec
 
-# All the trials of one outcome share this many seconds, and none takes more than half.
-SECONDS = 1.5
+# All the trials of one outcome share this many seconds, and none takes more than a third.
+SECONDS = 2
 # The outcome's data has been through these already.
 _SELECTION = {"level", "since", "until", "where"}
 
@@ -38,7 +38,7 @@ class Prober:
     def __call__(self, **changes: Any) -> Outcome | None:
         """Mine with these fields changed. None if the time is spent, or if they make no valid spec."""
         self._control.raise_if_cancelled()
-        left = min(self._deadline - time.monotonic(), self._seconds / 2)
+        left = min(self._deadline - time.monotonic(), self._seconds / 3)
         if left <= 0:
             return None
         try:
