@@ -75,7 +75,7 @@ class Content:
         )
 
     def _take(self, size: int) -> bytes:
-        with damage_reported():
+        with _damage_reported():
             chunk = self._file.read(size)
         self._taken += len(chunk)
         self._limits.check(self._limit, self._taken)
@@ -83,7 +83,7 @@ class Content:
 
 
 @contextmanager
-def damage_reported() -> Iterator[None]:
+def _damage_reported() -> Iterator[None]:
     try:
         yield
     except InputError:
@@ -106,7 +106,7 @@ def open_content(
         content = Content(name, file, limits, "max_upload_bytes")
         # Twice, for a gzipped file that a download has zipped.
         for _ in range(2):
-            with damage_reported():
+            with _damage_reported():
                 content = _unpack(content, member, limits, opened)
         yield content
 

@@ -5,13 +5,20 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
+
+import polars as pl
 
 from motherlode.errors import InputError
 from motherlode.formats.options import ReadLimits
 from motherlode.formats.readers.grid import FrameGrid, Grid
 from motherlode.formats.readers.ledger import Ledger
-from motherlode.formats.readers.sources import ZIP_MAGIC, choose, damage_reported, listing
+from motherlode.formats.readers.sources import ZIP_MAGIC, choose, listing
 
+Book = tuple[list[str], Callable[[str], tuple[pl.DataFrame, bool]]]
+"""The names of the sheets, and a way to get one's cells as text and whether it is visible."""
+
+_LAST_DAY = 2_900_000
 # fastexcel lays a sheet out as one rectangle, however few of its cells are filled.
 _BYTES_PER_CELL = 32
 _FAR_COLUMN = re.compile(rb""" r=["']([A-Z]{2,3})\d""")
@@ -23,21 +30,15 @@ def workbook_grid(
     data: bytes, sheet: str | None, suits: Callable[[Grid], bool], limits: ReadLimits, ledger: Ledger
 ) -> Grid:
     """The named sheet, or else the only one that `suits`, or else the only one with anything on it."""
-    import fastexcel
-
-    if data.startswith(ZIP_MAGIC):
-        with damage_reported():
-            _check_size(data, limits)
     with _damage_reported():
-        book = fastexcel.read_excel(data)
-        ledger.sheets = book.sheet_names
+        ledger.sheets, load = _open_xlsx(data, limits) if data.startswith(ZIP_MAGIC) else _open_xls(data)
     grids: dict[str, Grid] = {}
     for name in [choose(sheet, ledger.sheets, "sheet")] if sheet else ledger.sheets:
         with _damage_reported():
-            cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            limits.check("max_lines", cells.height)
-            if cells.height and cells.width and (sheet or cells.visible == "visible"):
-                grids[name] = FrameGrid(cells.to_polars())
+            cells, visible = load(name)
+        limits.check("max_lines", cells.height)
+        if not cells.is_empty() and (sheet or visible):
+            grids[name] = FrameGrid(cells)
     if not grids:
         raise InputError("The sheet is empty." if sheet else "The workbook is empty.")
     names = [name for name, grid in grids.items() if suits(grid)] or list(grids)
@@ -53,18 +54,50 @@ def workbook_grid(
     return grids[names[0]]
 
 
+def _open_xlsx(data: bytes, limits: ReadLimits) -> Book:
+    import fastexcel
+
+    _check_size(data, limits)
+    book = fastexcel.read_excel(data)
+
+    def load(name: str) -> tuple[pl.DataFrame, bool]:
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        return sheet.to_polars() if sheet.width else pl.DataFrame(), sheet.visible == "visible"
+
+    return book.sheet_names, load
+
+
+def _open_xls(data: bytes) -> Book:
+    """fastexcel reads these too, but on a damaged one it can take memory without end."""
+    import xlrd
+
+    book = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), on_demand=True)
+
+    def text(kind: int, value: Any) -> str | None:
+        if kind == xlrd.XL_CELL_DATE and 0 <= value < _LAST_DAY:
+            return str(xlrd.xldate_as_datetime(value, book.datemode))
+        if kind == xlrd.XL_CELL_ERROR:
+            return None
+        return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+    def load(name: str) -> tuple[pl.DataFrame, bool]:
+        sheet = book.sheet_by_name(name)
+        columns = {str(n): [*map(text, sheet.col_types(n), sheet.col_values(n))] for n in range(sheet.ncols)}
+        return pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), not sheet.visibility
+
+    return book.sheet_names(), load
+
+
 @contextmanager
 def _damage_reported() -> Iterator[None]:
-    from fastexcel import FastExcelError
-
     try:
         yield
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
     except BaseException as failure:
-        # A panic in Rust arrives as a class that cannot be imported and is no Exception.
-        if not isinstance(failure, FastExcelError) and type(failure).__name__ != "PanicException":
-            raise
-        cause = str(failure).partition("\n")[0]
-        raise InputError(f"The workbook is damaged, or locked with a password: {cause}") from None
+        # xlrd fails in every way that Python can, and a panic in Rust is not even an Exception.
+        cause = str(failure).partition("\n")[0][:200]
+        raise InputError(f"The workbook is damaged, or locked with a password: {cause!r}.") from None
 
 
 def _check_size(data: bytes, limits: ReadLimits) -> None:
