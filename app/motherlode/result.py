@@ -141,7 +141,7 @@ class Result:
         """The best `count` itemsets."""
         if count < 0:
             raise SpecError("count: give 0 or more.", field="count")
-        return replace(self, _ranking=self._ranking.slice(0, count))
+        return self._narrowed(self._ranking.slice(0, count))
 
     def filter(
         self,
@@ -155,7 +155,13 @@ class Result:
         """The itemsets of this result that hold all of `items`, and lie within the bounds."""
         wanted = ItemsetFilter(self._find(items), min_length, max_length, min_support, max_support)
         passing = list(wanted.apply(chunks(self._ranking)))
-        return replace(self, _ranking=passing[0] if len(passing) == 1 else Itemsets.concat(passing))
+        return self._narrowed(passing[0] if len(passing) == 1 else Itemsets.concat(passing))
+
+    def _narrowed(self, part: Itemsets) -> Self:
+        if len(part) == len(self):
+            return self
+        note = f"Narrowed to {len(part):,} of {display.counted(len(self), 'itemset')}."
+        return replace(self, _ranking=part, notes=(*self.notes, note))
 
     def short_list(self, size: int = SHOWN_ROWS, *, candidates: int = CANDIDATES) -> Self:
         """Up to `size` of the best `candidates`, ranked by the `added_utility` beyond those above them."""

@@ -114,6 +114,10 @@ def test_write_goes_by_the_suffix_unless_told(tmp_path):
 def test_a_result_without_its_data_filters_but_cannot_explain():
     result = Result.from_parquet(b"".join(result_of([{"a": 1, "b": 2}]).stream("parquet")))
     assert found(result.filter("a")) == [("ab", 3), ("a", 1)]
+    assert result.filter("a").head(1).notes == (
+        "Narrowed to 2 of 3 itemsets.",
+        "Narrowed to 1 of 2 itemsets.",
+    )
     with pytest.raises(MotherlodeError, match="without its transactions"):
         result.to_polars(explain=True)
 

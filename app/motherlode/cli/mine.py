@@ -107,11 +107,11 @@ def _mine_remotely(
 ) -> "Result":
     from motherlode.cli.output import echo_import
 
-    client = motherlode.Client(server, os.environ.get("MOTHERLODE_KEY"))
-    dataset = client.upload(path, catalog=catalog, **options)
-    if not quiet:
-        echo_import(dataset.report)
-    return client.mine(dataset, **spec)
+    with motherlode.Client(server, os.environ.get("MOTHERLODE_KEY")) as client:
+        dataset = client.upload(path, catalog=catalog, progress=not quiet, **options)
+        if not quiet:
+            echo_import(dataset.report)
+        return client.mine(dataset, progress=not quiet, **spec)
 
 
 def show(
