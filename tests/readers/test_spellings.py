@@ -14,6 +14,7 @@ import pytest
 import xlwt
 
 from motherlode.formats.readers import text
+from motherlode.formats.readers.frames import as_parquet
 from tests.readers.files import (
     HEADER,
     ROWS,
@@ -99,6 +100,7 @@ SAVED = {
     "polars of other types": lambda: FRAME.cast({"SKU": pl.Categorical, "Unit price": pl.Float32, "Order ID": pl.Float64}),
     "pandas": FRAME.to_pandas,
     "pandas with an index": lambda: FRAME.to_pandas().set_index("Order ID"),
+    "pandas of other types": lambda: FRAME.to_pandas().astype({"Order ID": "category", "Date": "period[D]"}),
     "pandas of objects": lambda: pd.DataFrame(TYPED, columns=HEADER, dtype=object),
 }  # fmt: skip
 
@@ -127,6 +129,11 @@ def test_the_echoed_choices_are_options_that_give_the_same(way):
     assert everything(read(SAVED[way](), **data.report["mapping"], **data.report["dialect"])) == everything(
         data
     )
+
+
+@pytest.mark.parametrize("way", [way for way in SAVED if "pandas" in way or "polars" in way])
+def test_a_frame_sent_as_parquet_gives_the_same(way):
+    assert everything(read(as_parquet(SAVED[way]()))) == everything(read(table()))
 
 
 @pytest.mark.parametrize("size", [130, 171, 256, 1000])

@@ -1,7 +1,7 @@
 """Typed columns as a grid: polars and pandas frames, and Parquet files."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,7 +9,7 @@ import polars as pl
 
 from motherlode.errors import InputError
 from motherlode.formats.options import ReadLimits
-from motherlode.formats.readers.grid import HEAD_ROWS, Grid, check_width, trimmed
+from motherlode.formats.readers.grid import HEAD_ROWS, Grid, check_width, distinct_names, trimmed
 from motherlode.formats.readers.sources import quoted
 
 _BLOCK_ROWS = 1 << 19
@@ -54,22 +54,25 @@ class TypedGrid(Grid):
 
 
 def frame_grid(frame: Any, limits: ReadLimits) -> Grid:
-    if isinstance(frame, pl.LazyFrame):
-        frame = frame.collect()
-    if isinstance(frame, pl.DataFrame):
-        part = _polars_part
-    elif hasattr(frame, "iloc") and hasattr(frame, "columns"):
-        if any(name is not None and name not in frame.columns for name in frame.index.names):
-            frame = frame.reset_index(allow_duplicates=True)
-        part = _pandas_part
-    else:
-        raise InputError(f"Give a path, or a pandas or polars frame, not {type(frame).__name__}.")
+    frame, part = _prepared(frame)
     limits.check("max_lines", len(frame))
 
     def load(wanted: Sequence[int], size: int) -> Iterator[list[pl.Series]]:
         return ([part(frame, n, start, size) for n in wanted] for start in range(0, len(frame), size))
 
     return TypedGrid([str(name) for name in frame.columns], load)
+
+
+def as_parquet(frame: Any) -> bytes:
+    """A Parquet file that reads as the frame itself does, to send it to a server."""
+    frame, part = _prepared(frame)
+    columns: dict[str, pl.Series] = {}
+    for n, name in enumerate(distinct_names(map(str, frame.columns))):
+        column = part(frame, n, 0, len(frame))
+        columns[name] = _as_text(column) if column.dtype == pl.Object else column
+    file = io.BytesIO()
+    pl.DataFrame(columns).write_parquet(file)
+    return file.getvalue()
 
 
 def parquet_grid(data: bytes, limits: ReadLimits) -> Grid:
@@ -105,6 +108,17 @@ def _parquet_damage_reported() -> Iterator[None]:
         raise InputError(f"The Parquet file is damaged or cut short: {failure}") from None
 
 
+def _prepared(frame: Any) -> tuple[Any, Callable[[Any, int, int, int], pl.Series]]:
+    """The frame with all its data in columns, and the way to take a part of one."""
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame.lazy().collect(), _polars_part
+    if not (hasattr(frame, "iloc") and hasattr(frame, "columns")):
+        raise InputError(f"Give a path, or a pandas or polars frame, not {type(frame).__name__}.")
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    return frame, _pandas_part
+
+
 def _polars_part(frame: Any, n: int, start: int, size: int) -> pl.Series:
     column: pl.Series = frame.to_series(n)
     return column.slice(start, size)
@@ -112,14 +126,20 @@ def _polars_part(frame: Any, n: int, start: int, size: int) -> pl.Series:
 
 def _pandas_part(frame: Any, n: int, start: int, size: int) -> pl.Series:
     column = frame.iloc[start : start + size, n]
+    # Polars has no type for these, and takes only categories that are text.
+    if column.dtype.name.startswith(("category", "period", "interval", "complex", "Sparse")):
+        column = column.astype(object)
     if column.dtype == object:
-        if column.head(HEAD_ROWS).map(type).isin([list, tuple, set]).any():
-            return pl.Series(
-                [[str(item) for item in cell or ()] for cell in column], dtype=pl.List(pl.String)
-            )
+        if len(column) and _is_list(column.iloc[0]):
+            lists = [[str(item) for item in cell] if _is_list(cell) else [] for cell in column]
+            return pl.Series(lists, dtype=pl.List(pl.String))
         # A spreadsheet read by pandas has numbers and text in one column.
         column = column.astype("string")
     return pl.Series(pl.from_pandas(column.rename("cell")))
+
+
+def _is_list(cell: object) -> bool:
+    return isinstance(cell, Collection) and not isinstance(cell, str | bytes)
 
 
 def _is_plain(column: pl.Series) -> bool:

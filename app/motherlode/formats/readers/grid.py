@@ -1,7 +1,7 @@
 """Rows and columns of text, which is all that the readers of tables and baskets see of a file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -52,6 +52,17 @@ class FrameGrid(Grid):
 
 def trimmed(rows: Sequence[Sequence[str | None]]) -> list[list[str]]:
     return [[(cell or "").strip() for cell in row] for row in rows]
+
+
+def distinct_names(headers: Iterable[str]) -> list[str]:
+    """A name for each column. One without a header is `column_` and its position."""
+    names: dict[str, None] = {}
+    for position, header in enumerate(headers, 1):
+        name = " ".join(header.split()) or f"column_{position}"
+        while name in names:
+            name = f"{name} ({position})"
+        names[name] = None
+    return list(names)
 
 
 def check_width(width: int) -> None:

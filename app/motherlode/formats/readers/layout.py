@@ -9,7 +9,7 @@ from typing import Literal
 from motherlode.errors import InputError
 from motherlode.formats.options import ReadOptions
 from motherlode.formats.readers import headers
-from motherlode.formats.readers.grid import Grid, check_width
+from motherlode.formats.readers.grid import Grid, check_width, distinct_names
 from motherlode.formats.readers.sources import listing, quoted
 
 Kind = Literal["date", "clock", "whole", "number", "code", "text", "empty"]
@@ -31,7 +31,6 @@ class Layout:
     header_row: int
     """From 1, or 0 if there is none."""
     columns: list[str]
-    """Distinct names. One without a header is `column_` and its position."""
     body: list[list[str]]
     """The first rows below the header that are not blank, each as wide as `columns`."""
 
@@ -64,13 +63,9 @@ def find_layout(grid: Grid, header_row: int | None, named: Sequence[str]) -> Lay
     body = [row for row in grid.head[header_row:] if any(row)]
     names = grid.head[header_row - 1] if header_row else [""] * _usual_width(body)
     check_width(len(names))
-    columns: dict[str, None] = {}
-    for position, name in enumerate(names, 1):
-        name = " ".join(name.split()) or f"column_{position}"
-        while name in columns:
-            name = f"{name} ({position})"
-        columns[name] = None
-    return Layout(header_row, list(columns), [(row + [""] * len(names))[: len(names)] for row in body])
+    return Layout(
+        header_row, distinct_names(names), [(row + [""] * len(names))[: len(names)] for row in body]
+    )
 
 
 def labelled_row(grid: Grid, named: Sequence[str]) -> int:

@@ -1,0 +1,100 @@
+"""How fast files are read, and how time and memory grow: `python -m benchmarks.reading`."""
+
+import argparse
+import gzip
+import multiprocessing
+import resource
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import motherlode
+from benchmarks.common import print_table, reference, side_by_side
+from motherlode import sample
+from motherlode.formats.export import spmf_lines
+
+ITEMS = 100_000
+
+
+def unpacked(name: str, folder: Path) -> Path:
+    path = folder / Path(name).stem
+    path.write_bytes(gzip.decompress(reference(name).read_bytes()))
+    return path
+
+
+def real_files(folder: Path) -> Iterator[list[object]]:
+    small = folder / "five-lines.txt"
+    small.write_text("1 2 3:6:1 2 3\n2 3:9:4 5\n1 4:3:1 2\n2 3 4:7:1 2 4\n5:8:8\n")
+    spmf = [unpacked(f"data/{name}.txt.gz", folder) for name in ("chess", "liquor", "retail", "connect")]
+    tables = [sample.path(), unpacked("data/sales/online_retail.csv.gz", folder)]
+    for path in [small, *spmf, reference("data/sales/groceries.csv"), *tables]:
+        entries = len(motherlode.read(path).item_ids)
+        peers = [partial(pl.read_csv, path, infer_schema=False)] if path in tables else []
+        ours, *bare = side_by_side(partial(motherlode.read, path), *peers, rounds=9)
+        against = [f"{bare[0] * 1000:.1f}", f"{ours / bare[0]:.1f}"] if bare else ["", ""]
+        yield [path.name, f"{entries:,}", f"{ours * 1000:.1f}", *against]
+
+
+def write_files(lines: int, folder: Path) -> list[Path]:
+    """Orders of ten lines on average over ITEMS items, some far commoner than others, as CSV and SPMF."""
+    chance = np.random.default_rng(lines)
+    order, item = pl.col("order"), pl.col("item")
+    drawn = pl.LazyFrame(
+        {
+            "order": np.cumsum(chance.random(lines) < 0.1),
+            "item": (chance.random(lines) ** 2 * ITEMS).astype(np.int64),
+            "quantity": chance.integers(1, 10, lines),
+        }
+    )
+    table, spmf = folder / "orders.csv", folder / "orders.txt"
+    drawn.select(
+        order,
+        date=pl.from_epoch(1_700_000_000 + order * 30).dt.to_string("%Y-%m-%d %H:%M:%S"),
+        sku=pl.format("SKU-{}", item),
+        description=pl.format("Product number {} of the range", item),
+        quantity="quantity",
+        unit_price=(item * 37 % 5000 + 1) / 100,
+    ).sink_csv(table, float_precision=2)
+    with spmf.open("wb") as file:
+        file.writelines(spmf_lines(motherlode.read(table)))
+    return [table, spmf]
+
+
+def measure(path: Path) -> tuple[float, float]:
+    """The seconds that reading takes, and the megabytes that it adds to this process's peak."""
+    motherlode.read(sample.path())
+    before, began = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
+    motherlode.read(path)
+    return time.perf_counter() - began, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+
+
+def growth(most: int, folder: Path) -> Iterator[list[object]]:
+    # A process inherits its parent's peak, so this one stays small and each step has one of its own.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver"), max_tasks_per_child=1) as fresh:
+        for lines in (most // 10, most):
+            for path in fresh.submit(write_files, lines, folder).result():
+                seconds, megabytes = fresh.submit(measure, path).result()
+                size = path.stat().st_size / 2**20
+                form = "CSV" if path.suffix == ".csv" else "SPMF"
+                yield [form, f"{lines:,}", f"{size:.0f}", f"{seconds:.2f}", f"{megabytes:.0f}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lines", type=int, default=10_000_000, help="of the largest generated file")
+    lines = parser.parse_args().lines
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(
+            ["Format", "Lines", "File, MB", "Seconds", "Added memory, MB"], growth(lines, Path(folder))
+        )
+        print_table(["File", "Entries", "ms", "Bare polars.read_csv, ms", "Ratio"], real_files(Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
