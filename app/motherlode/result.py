@@ -4,16 +4,18 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
+from numpy.typing import NDArray
 
 from motherlode import display
 from motherlode.errors import MotherlodeError, SpecError
 from motherlode.formats import writers
 from motherlode.formats.writers.files import write_file
-from motherlode.insight.describe import Labels, describe
+from motherlode.insight.describe import Labels, describe, figures
 from motherlode.insight.explain import Explainer
 from motherlode.insight.filters import ItemsetFilter
 from motherlode.insight.shortlist import CANDIDATES, short_list
@@ -99,25 +101,32 @@ class Result:
 
         `explain` adds `share`, `contributions`, `lift`, `bond` and `largest_transaction_share`.
         """
-        itemsets = self._ranking.slice(0, len(self))
-        return describe(self._explainer.explain(itemsets) if explain else itemsets, self._labels)
+        return describe(self._all(explain), self._labels)
 
     def to_pandas(self, *, explain: bool = False) -> "pd.DataFrame":
         """As `to_polars`, with lists as Python lists and decimals as floats, which pandas can plot."""
-        frame = self.to_polars(explain=explain).with_columns(
-            pl.selectors.decimal().cast(pl.Float64),
-            pl.selectors.list(pl.selectors.decimal()).cast(pl.List(pl.Float64)),
-        )
         try:
             import pandas as pd
         except ImportError:
             raise ImportError("to_pandas needs pandas: pip install pandas") from None
-        return pd.DataFrame(
-            {
-                c.name: pd.Series(c.to_list(), dtype=object) if c.dtype == pl.List else c.to_numpy()
-                for c in frame
-            }
-        )
+        itemsets = self._all(explain)
+        bounds = list(pairwise(itemsets.offsets.tolist()))
+
+        def cut(flat: NDArray[Any]) -> "pd.Series":
+            values = flat.tolist()
+            return pd.Series([values[start:stop] for start, stop in bounds], dtype=object)
+
+        # Taken by id, each item's text is one object, however many itemsets hold it.
+        columns = {name: cut(text.to_numpy()[itemsets.item_ids]) for name, text in self._labels.texts.items()}
+        for column in figures(itemsets, self._labels.scale):
+            flat = column.explode(empty_as_null=False) if column.dtype == pl.List else column
+            numbers = (flat.cast(pl.Float64) if flat.dtype.is_decimal() else flat).to_numpy()
+            columns[column.name] = numbers if flat is column else cut(numbers)
+        return pd.DataFrame(columns)
+
+    def _all(self, explain: bool) -> Itemsets:
+        itemsets = self._ranking.slice(0, len(self))
+        return self._explainer.explain(itemsets) if explain else itemsets
 
     def stream(self, format: writers.ResultFormat, *, explain: bool = False) -> Iterator[bytes]:
         """The bytes of a file in this format, a piece at a time."""

@@ -117,6 +117,7 @@ def test_explanations_and_the_short_list(run):
         ("mine tiny.txt --where {", "--where: this is not valid JSON"),
         ("mine tiny.txt --algorithm vbpso --swarm size=3", "--swarm.size: there is no such field"),
         ("mine tiny.txt --since 2024-01-01", "--since needs times"),
+        ("mine --sample --where Shop=1", "--where: there is no column 'Shop'"),
         ("mine --sample --item Nothing", "--item"),
         ("mine tiny.txt -o out.doc", "See --output-format."),
         ("mine tiny.txt -o nowhere/out.csv", "--output: there is no folder 'nowhere'."),

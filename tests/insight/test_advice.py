@@ -117,12 +117,13 @@ def test_dense_data_is_cured_by_closed():
 def test_ordinary_data_past_max_results_is_blamed_on_no_basket():
     advice = advice_on([{"a": 1, "b": 2, "c": 3}], min_utility=1, max_results=2)
     assert "top_k=2" in advice
-    assert "cause" not in advice
+    assert "a low threshold: the last itemset kept has utility 5." in advice
 
 
 def test_with_no_time_for_trials_advice_claims_nothing_that_it_has_not_seen(monkeypatch):
     monkeypatch.setattr(probe, "SECONDS", 0)
     assert "worth" not in advice_on([{"a": 5}], min_utility=100)
+    assert "No item has a support above 1" in advice_on([{"a": 5}], top_k=1, min_support=2)
     advice = advice_on([{str(n): 1 for n in range(60)}], min_utility=1, max_results=100)
     assert "Try min_support=2 or max_length=4" in advice
     assert "is complete" not in advice

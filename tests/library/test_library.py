@@ -91,7 +91,7 @@ def test_pandas_gets_lists_and_floats():
         [12.5, 0.05],
     ]
     assert frame["utility"].dtype == float
-    assert list(result_of([{"a": 1}], min_length=2).to_pandas()) == [
+    assert list(result_of([{"a": 1}], min_length=2).to_pandas(explain=True))[:4] == [
         "items",
         "utility",
         "average_utility",

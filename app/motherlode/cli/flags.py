@@ -134,6 +134,8 @@ def _as_a_command(values: Mapping[str, Any]) -> Iterator[None]:
         yield
     except MotherlodeError as failure:
         message, name = in_flags(failure.message, values), (failure.field or "").partition(".")[0]
+        if name == "keep" and values.get("where") and not values["keep"]:  # It was kept for where's sake.
+            message, name = message.replace("keep", "where", 1), "where"
         if name in values:
             message = re.sub(rf"^{name}(?=[:. ])", flag(name), message)
             if flag(name) not in message:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from motherlode.insight.describe import measured
 from motherlode.insight.index import ItemIndex
 from motherlode.insight.probe import Prober
 from motherlode.mining.dataset import Dataset
@@ -30,8 +31,20 @@ def why_cut_short(outcome: Outcome, probe: Prober) -> list[str]:
         ]
     cause, cures = _diagnose(outcome)
     if cause:
-        advice.append(f"{cause} {_cure(spec, cures, probe)}".strip())
+        advice.append(f"{cause} {_cure(spec, cures, probe)}")
+    elif outcome.stop_reason == "time_limit":
+        advice.append(
+            f"The search shrinks with {_stricter(spec)}, a higher min_support or a lower max_length."
+        )
+    elif not spec.top_k:
+        last = outcome.ranking.slice(len(outcome.ranking) - 1, len(outcome.ranking))
+        value = f"{spec.measure.replace('_', ' ')} {measured(last, spec.measure, outcome.data.scale):,f}"
+        advice.append(f"The likely cause is a low threshold: the last itemset kept has {value}.")
     return advice
+
+
+def _stricter(spec: Spec) -> str:
+    return "a smaller top_k" if spec.top_k else "a higher threshold"
 
 
 def _sample(ranking: Ranking) -> Itemsets:
@@ -97,8 +110,7 @@ def _cure(spec: Spec, cures: list[dict[str, Any]], probe: Prober) -> str:
             return f"With {_setting(cure)} the result is complete: {count:,} itemset{'s' * (count > 1)}."
         if not trial or trial.stop_reason == "time_limit":
             open_cures.append(_setting(cure))
-    stricter = "a smaller top_k" if spec.top_k else "a higher threshold"
-    return f"Try {' or '.join([*open_cures[:2], stricter])}."
+    return f"Try {' or '.join([*open_cures[:2], _stricter(spec)])}."
 
 
 def _narrows(spec: Spec, cure: dict[str, Any]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 from motherlode.mining.arrays import Int32s, Int64s
 from motherlode.mining.dataset import Dataset
 from motherlode.mining.itemsets import Itemsets
+from motherlode.mining.money import to_decimal
+from motherlode.mining.spec import Measure
 
 # An average is seldom a whole number of units, so it gets this many decimals beyond the dataset's scale.
 AVERAGE_DECIMALS = 4
@@ -92,6 +95,16 @@ def average_size(itemsets: Itemsets) -> tuple[Int64s, Int64s]:
     lengths, one = itemsets.lengths, 10**AVERAGE_DECIMALS
     units, left = np.divmod(np.abs(itemsets.utility), lengths)
     return units, np.minimum(np.rint(left * one / lengths).astype(np.int64), one - 1)
+
+
+def measured(itemset: Itemsets, measure: Measure, scale: int) -> Decimal:
+    """One itemset's value of the measure. An average is rounded down, so that it works as a threshold."""
+    if measure == "support":
+        return Decimal(int(itemset.support[0]))
+    units, length = int(itemset.utility[0]), 1 if measure == "utility" else len(itemset.item_ids)
+    if units % length == 0:
+        return to_decimal(units // length, scale)
+    return to_decimal(units * 10**AVERAGE_DECIMALS // length, scale + AVERAGE_DECIMALS).normalize()
 
 
 def money(units: Int64s, scale: int) -> pl.Series:

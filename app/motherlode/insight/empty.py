@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from motherlode.insight.describe import AVERAGE_DECIMALS
+from motherlode.insight.describe import measured
 from motherlode.insight.probe import Prober
 from motherlode.mining.money import to_decimal
 from motherlode.mining.outcome import Outcome
@@ -23,7 +23,7 @@ def why_empty(outcome: Outcome, probe: Prober) -> list[str]:
         return ["There is no transaction to mine." + (" Widen the dates or the filter." if filtered else "")]
     has_threshold = any(getattr(spec, name) is not None for name in THRESHOLDS)
     if has_threshold:
-        best = probe(**_BEST)
+        best = probe(unhurried=True, **_BEST)
         if best and len(best.ranking):
             return [_threshold_too_high(spec, best)]
         if not best or not best.complete:
@@ -33,12 +33,7 @@ def why_empty(outcome: Outcome, probe: Prober) -> list[str]:
 
 
 def _threshold_too_high(spec: Spec, best: Outcome) -> str:
-    top, scale = best.ranking.slice(0, 1), best.data.scale
-    units, length = int(top.utility[0]), len(top.item_ids)
-    if spec.measure == "utility" or units % length == 0:
-        value = to_decimal(units if spec.measure == "utility" else units // length, scale)
-    else:  # Rounded down, so that it works as a threshold.
-        value = to_decimal(units * 10**AVERAGE_DECIMALS // length, scale + AVERAGE_DECIMALS).normalize()
+    value, scale = measured(best.ranking.slice(0, 1), spec.measure, best.data.scale), best.data.scale
     subject = "the best itemset" if best.complete else "the best itemset that a quick search found"
     worth = f"{subject} is worth {value:,f}" + (" per item" if spec.measure == "average_utility" else "")
     instead = "top_k=100 in its place"
@@ -74,6 +69,7 @@ def _constraints_at_fault(outcome: Outcome, probe: Prober) -> list[str]:
     elif largest < shortest:
         sentences.append(f"The largest transaction has {largest:,} items, fewer than min_length={shortest}.")
 
+    most = int(np.bincount(outcome.data.item_ids).max())
     cures = []
     if (spec.min_support or 1) > 1:
         commonest = probe(**_BEST, measure="support", min_support=1)
@@ -85,6 +81,10 @@ def _constraints_at_fault(outcome: Outcome, probe: Prober) -> list[str]:
                 f"transaction{'s' * (support > 1)}, fewer than min_support={spec.min_support}."
             )
             cures.append(f"with min_support={support}")
+        elif most < (spec.min_support or 1):
+            sentences.append(
+                f"No item has a support above {most:,}, short of min_support={spec.min_support}."
+            )
     if shortest > 1:
         lengths = dict.fromkeys((min(largest, shortest - 1), 1))
         if length := next((n for n in lengths if admits(min_length=n)), None):

@@ -9,7 +9,7 @@ from motherlode.mining.outcome import Outcome
 from motherlode.mining.solver import solve
 from motherlode.mining.spec import DEFAULT_MAX_RESULTS, Spec
 
-# All the trials of one outcome share this many seconds, and none takes more than a third.
+# All the trials of one outcome share this many seconds, and most take a third at most.
 SECONDS = 2
 # The outcome's data has been through these already.
 _SELECTION = {"level", "since", "until", "where"}
@@ -35,10 +35,10 @@ class Prober:
         self._seconds = min(SECONDS, outcome.spec.time_limit / 2)
         self._deadline = time.monotonic() + self._seconds
 
-    def __call__(self, **changes: Any) -> Outcome | None:
+    def __call__(self, *, unhurried: bool = False, **changes: Any) -> Outcome | None:
         """Mine with these fields changed. None if the time is spent, or if they make no valid spec."""
         self._control.raise_if_cancelled()
-        left = min(self._deadline - time.monotonic(), self._seconds / 3)
+        left = min(self._deadline - time.monotonic(), self._seconds / (1 if unhurried else 3))
         if left <= 0:
             return None
         try:
