@@ -28,7 +28,7 @@ class Bitsets:
 
     def hold(self, rows: Int64s, transactions: Int64s) -> Bools:
         words = self.bits.take(rows * self.bits.shape[1] + (transactions >> 6))
-        return (words & bit_of(transactions)).astype(np.bool_)
+        return np.asarray(words & bit_of(transactions), np.bool_)
 
 
 def bit_of(transactions: Int64s) -> Words:
