@@ -1,0 +1,120 @@
+// Choosing several of many, by typing part of a name.
+import { useEffect, useState } from "preact/hooks";
+import { get } from "../lib/api.js";
+import { useLoad } from "../lib/hooks.js";
+import { html } from "../lib/html.js";
+import { Icon } from "./buttons.js";
+import { Labelled, useField } from "./fields.js";
+
+const SUGGESTIONS = 30;
+
+/** `find(text, signal)` gives `{ value, text, detail }` for each match. The field's value is a list. */
+export function Picker({ find, placeholder = "Type to search", ...props }) {
+  const field = useField(props);
+  const chosen = field.value ?? [];
+  const [typed, setTyped] = useState("");
+  const [open, setOpen] = useState(false);
+  const [active, setActive] = useState(0);
+  const [enterPressed, setEnterPressed] = useState(false);
+  const found = useLoad(async (signal) => (open ? find(typed.trim(), signal) : []), [typed, open]);
+  const matches = (found.data ?? []).filter((match) => !chosen.includes(match.value));
+  const listId = `${field.control.id}-list`;
+
+  function choose(match) {
+    field.set([...chosen, match.value]);
+    setTyped("");
+    setOpen(false);
+    setActive(0);
+  }
+
+  // Enter waits for the matches of what was typed, or a quick typist would get an earlier one.
+  useEffect(() => {
+    if (!enterPressed || found.loading) return;
+    setEnterPressed(false);
+    if (matches[active]) choose(matches[active]);
+  }, [enterPressed, found.loading]);
+  useEffect(() => {
+    document.getElementById(`${listId}-${active}`)?.scrollIntoView({ block: "nearest" });
+  }, [active]);
+
+  function onKeyDown(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step && open) setActive((active + step + matches.length) % (matches.length || 1));
+    else if (step) setOpen(true);
+    else if (event.key === "Enter" && open) setEnterPressed(true);
+    else if (event.key === "Escape" && open) setOpen(false);
+    else if (event.key === "Backspace" && !typed && chosen.length) field.set(chosen.slice(0, -1));
+    else return;
+    event.preventDefault();
+  }
+
+  function onInput(event) {
+    setTyped(event.target.value);
+    setOpen(true);
+    setActive(0);
+  }
+
+  // Text that was never chosen would look like a setting, and be none.
+  function onBlur() {
+    setOpen(false);
+    setTyped("");
+  }
+
+  const option = (match, n) => html`
+    <li role="option" id="${listId}-${n}" aria-selected=${n === active} onClick=${() => choose(match)}>
+      <span>${match.text}</span><span class="hint">${match.detail}</span>
+    </li>
+  `;
+  const without = (value) => () => field.set(chosen.filter((other) => other !== value));
+  return html`
+    <${Labelled} field=${field}>
+      <div class="picker">
+        ${chosen.map((value) => html`<${Chosen} key=${value} value=${value} find=${find} onRemove=${without(value)} />`)}
+        <input
+          key="input" role="combobox" autocomplete="off" aria-autocomplete="list" aria-expanded=${open} aria-controls=${listId}
+          aria-activedescendant=${open && matches[active] ? `${listId}-${active}` : undefined}
+          placeholder=${chosen.length ? "" : placeholder} value=${typed} onClick=${() => setOpen(true)}
+          ...${{ ...field.control, onInput, onKeyDown, onBlur }}
+        />
+        <ul key="list" role="listbox" id=${listId} tabindex="-1" hidden=${!open} onMouseDown=${(event) => event.preventDefault()}>
+          ${matches.map(option)}
+          ${!matches.length && html`<li class="hint">${found.error?.message ?? (found.loading ? "Searching…" : "No match")}</li>`}
+        </ul>
+      </div>
+    <//>
+  `;
+}
+
+function Chosen({ value, find, onRemove }) {
+  const { data: matches } = useLoad((signal) => find(value, signal), [value]);
+  const text = matches?.find((match) => match.value === value)?.text ?? value;
+  return html`
+    <span class="chip" title=${value}>
+      <span>${text}</span><button type="button" aria-label="Remove ${text}" onClick=${onRemove}><${Icon} name="x" /></button>
+    </span>
+  `;
+}
+
+export const amongOptions = (options) => async (typed) =>
+  options.filter(({ value, text }) => value === typed || text.toLowerCase().includes(typed.toLowerCase()));
+
+function lookUp(dataset, list, describe, query) {
+  return async (search, signal) => {
+    const page = await get(
+      `datasets/${dataset.id}/${list}`,
+      { ...query, search, limit: SUGGESTIONS },
+      signal,
+    );
+    return page[list].map(describe);
+  };
+}
+
+/** The dataset's items, or its categories, as a spec of this `level` names them. */
+export function amongItems(dataset, level) {
+  return level === "category"
+    ? lookUp(dataset, "categories", ({ category }) => ({ value: category, text: category }))
+    : lookUp(dataset, "items", ({ key, name }) => ({ value: key, text: name ?? key, detail: name && key }));
+}
+
+export const amongValues = (dataset, column) =>
+  lookUp(dataset, "values", ({ value }) => ({ value, text: value }), { column });

@@ -1,0 +1,117 @@
+import { axis, Chart, tip } from "../components/chart.js";
+import { Dropdown, Segments } from "../components/fields.js";
+import { Card } from "../components/layout.js";
+import { compact, count, exactPercent, percent } from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { amendQuery } from "../lib/router.js";
+import { CONTENDERS, METRICS, thresholdText } from "./metrics.js";
+
+export const PLOTS = {
+  ...METRICS,
+  convergence: { title: "Convergence", hint: "What each swarm had found by each iteration." },
+};
+
+const distinct = (rows, name) => [...new Set(rows.map((row) => row[name]))];
+
+export const plotOf = (query) => (Object.hasOwn(PLOTS, query.get("plot")) ? query.get("plot") : "recall");
+
+export function Plots({ report, query }) {
+  const plot = plotOf(query);
+  /** The rows with the value of `name` that the address has chosen, and the control that chooses it. */
+  function narrowed(rows, name, label, text = String) {
+    const values = distinct(rows, name);
+    const chosen = values.includes(query.get(name)) ? query.get(name) : values[0];
+    const options = values.map((value) => [value, text(value)]);
+    const control = html`<${Dropdown} aria-label=${label} options=${options} value=${chosen} onChange=${(value) => amendQuery({ [name]: value })} />`;
+    return [rows.filter((row) => row[name] === chosen), values.length > 1 && control];
+  }
+  const converging = plot === "convergence";
+  const [ofDataset, datasetChoice] = narrowed(
+    converging ? report.curves : report.table,
+    "dataset",
+    "Dataset",
+  );
+  const [rows, thresholdChoice] = converging
+    ? narrowed(ofDataset, "threshold", "Threshold", thresholdText)
+    : [ofDataset];
+  const options = Object.entries(PLOTS).map(([name, { title }]) => [name, title]);
+  const actions = html`
+    ${datasetChoice}${thresholdChoice}<${Segments} label="Plot" options=${options} value=${plot} onChange=${(plot) => amendQuery({ plot })} />
+  `;
+  const build = (look) => ({
+    grid: { left: 64, right: 20, top: 56, bottom: 46 },
+    legend: {
+      type: "scroll",
+      top: 0,
+      icon: "roundRect",
+      itemWidth: 12,
+      itemHeight: 12,
+      itemGap: 18,
+      textStyle: { color: look.text },
+    },
+    ...(converging ? curves(rows, look) : bars(rows, plot, look)),
+  });
+  return html`
+    <${Card} title=${PLOTS[plot].title} hint="${PLOTS[plot].hint} Means over seeds." actions=${actions}>
+      ${
+        rows.some((row) => converging || row[plot] != null)
+          ? html`<${Chart} label="${PLOTS[plot].title} by algorithm" build=${build} data=${JSON.stringify([plot, rows])} height=${340} />`
+          : html`<p class="placeholder">No run has this figure${report.complete ? "" : " yet"}.</p>`
+      }
+    <//>
+  `;
+}
+
+const seriesOf = (algorithm, look) => ({
+  name: algorithm,
+  color: look.colour(CONTENDERS.indexOf(algorithm)),
+});
+
+function bars(rows, metric, look) {
+  const { title, format, tick = format } = METRICS[metric];
+  const thresholds = distinct(rows, "threshold");
+  const bar = (row) => ({
+    value: [thresholds.indexOf(row.threshold), row[metric]],
+    tip: () =>
+      tip(row.algorithm, [
+        [title, format(row[metric])],
+        ["Runs", `${row.runs} of ${row.planned_runs}`],
+      ]),
+  });
+  return {
+    xAxis: axis(look, { type: "category", name: "Threshold", data: thresholds, format: thresholdText }),
+    yAxis: axis(look, { format: tick }),
+    series: distinct(rows, "algorithm").map((algorithm) => ({
+      ...seriesOf(algorithm, look),
+      type: "bar",
+      barMaxWidth: 44,
+      itemStyle: { borderRadius: [4, 4, 0, 0] },
+      data: rows.filter((row) => row.algorithm === algorithm).map(bar),
+    })),
+  };
+}
+
+function curves(rows, look) {
+  const [measure, title, format, tick] = rows.every((curve) => curve.recall)
+    ? ["recall", "Recall", percent, exactPercent]
+    : ["itemsets", "Bundles", count, compact];
+  const point = (curve) => (iteration, n) => ({
+    value: [iteration, curve[measure][n]],
+    tip: () =>
+      tip(curve.algorithm, [
+        ["Iteration", count(iteration)],
+        [title, format(curve[measure][n])],
+      ]),
+  });
+  return {
+    xAxis: axis(look, { type: "log", name: "Iteration", format: compact, max: "dataMax" }),
+    yAxis: axis(look, { name: title, nameGap: 48, format: tick }),
+    series: rows.map((curve) => ({
+      ...seriesOf(curve.algorithm, look),
+      type: "line",
+      symbol: "circle",
+      lineStyle: { width: 2.5 },
+      data: curve.iteration.map(point(curve)),
+    })),
+  };
+}

@@ -1,0 +1,151 @@
+// The controls for the read options.
+import { useRef, useState } from "preact/hooks";
+import { Button } from "../components/buttons.js";
+import { Checkbox, Dropdown, Input, Labelled, Select, useField, Whole } from "../components/fields.js";
+import { Disclosure } from "../components/layout.js";
+import { amongOptions, Picker } from "../components/picker.js";
+import { html } from "../lib/html.js";
+import { LABELS } from "../lib/words.js";
+
+const ROLES = ["transaction", "item", "name", "category", "time", "utility", "quantity", "price"];
+const RIVALS = { utility: "price", price: "utility" };
+// These decide what the columns are, so choices among the former columns no longer hold.
+const RESHAPING = ["format", "sheet", "header_row", "separator", "encoding"];
+const CHOICES = {
+  format: { table: "A row per order line", baskets: "A row per order", spmf: "SPMF" },
+  separator: { ",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Pipe", " ": "Space" },
+  decimal: { ".": "Point, as in 1,234.50", ",": "Comma, as in 1.234,50" },
+  date_order: { dmy: "Day, month, year", mdy: "Month, day, year", ymd: "Year, month, day" },
+};
+
+const asList = (value) => [value ?? []].flat().filter(Boolean);
+
+/** The options after one change. `mapping` is what the server made of them before. */
+export function corrected(options, mapping, name, value) {
+  const next = { ...options, [name]: value || undefined };
+  if (RESHAPING.includes(name)) for (const role of [...ROLES, "keep", "ignore"]) delete next[role];
+  if (!ROLES.includes(name)) return next;
+  // A column that was taken off a role would otherwise be recognised again.
+  const chosen = asList(value);
+  const dropped = chosen.length ? [] : asList(mapping[name]);
+  next.ignore = [...asList(options.ignore), ...dropped].filter((column) => !chosen.includes(column));
+  if (chosen.length) delete next[RIVALS[name]];
+  // The server looks for names only beside an item column of its own choosing.
+  if (name === "item" && mapping.name !== value) next.name ??= mapping.name;
+  return next;
+}
+
+/** Buttons for the ways out that a problem offers. */
+export function Remedies({ problem, onChoose }) {
+  const offered = [...(problem?.message.matchAll(/\b(utility|price|quantity)='([^']*)'/g) ?? [])];
+  const remedies = offered
+    .filter(([, , column]) => problem.candidates?.includes(column))
+    .map(([, role, column]) => [
+      role,
+      column,
+      `Use ${column}${role === "utility" ? "" : ` as ${LABELS[role].toLowerCase()}`}`,
+    ]);
+  if (problem?.message.includes("skip_bad_rows"))
+    remedies.push(["skip_bad_rows", true, "Leave out such rows"]);
+  const button = ([name, value, text]) => html`<${Button} onClick=${() => onChoose(name, value)}>${text}<//>`;
+  return remedies.length > 0 && html`<div class="actions">${remedies.map(button)}</div>`;
+}
+
+export function Columns({ preview }) {
+  if (!preview) return null;
+  const { columns, sheets, format } = preview;
+  const options = [["", "None"], ...columns.map((column) => [column, column])];
+  const sheet = [["", automatic(preview.dialect.sheet)], ...sheets.map((name) => [name, name])];
+  return html`
+    <div class="fields">
+      ${sheets.length > 1 && html`<${Select} name="sheet" options=${sheet} />`}
+      ${format !== "table" && html`<p class="wide">Each row of this file is a whole order, so there are no columns to name.</p>`}
+      ${
+        format === "table" &&
+        columns.length > 0 &&
+        html`
+        <${SeveralColumns} name="transaction" options=${options} most=${columns.length} hint="Rows that share it were bought together." />
+        <${Select} name="item" options=${options} hint="The product's code or name." />
+        <${Select} name="utility" options=${options} hint="What a row earned: sales or profit." />
+        <${Select} name="price" options=${options} hint="Or this, times the quantity." />
+        <${Select} name="quantity" options=${options} />
+        <${Select} name="name" options=${options} />
+        <${Select} name="category" options=${options} />
+        <${SeveralColumns} name="time" options=${options} most=${2} />
+        <div class="wide">
+          <${Picker} name="keep" placeholder="Such as store or country" find=${amongOptions(columns.map((value) => ({ value, text: value })))} />
+        </div>
+      `
+      }
+    </div>
+  `;
+}
+
+/** For an order that a store and a receipt number make together, or a date beside a time of day. */
+function SeveralColumns({ options, most, ...props }) {
+  const field = useField(props);
+  const [adding, setAdding] = useState(false);
+  const chosen = asList(field.value);
+  const slots = adding || !chosen.length ? [...chosen, ""] : chosen;
+  function put(n, column) {
+    setAdding(false);
+    field.set(asList(slots.with(n, column)));
+  }
+  const control = (n) => (n ? { "aria-label": `${field.label}, column ${n + 1}` } : field.control);
+  return html`
+    <${Labelled} field=${field}>
+      ${slots.map((column, n) => html`<${Dropdown} options=${options} value=${column} onChange=${(value) => put(n, value)} ...${control(n)} />`)}
+      ${
+        slots.at(-1) &&
+        slots.length < most &&
+        html`
+        <button type="button" class="link beside-label" aria-label="Add a column to ${field.label}" onClick=${() => setAdding(true)}>Add a column</button>
+      `
+      }
+    <//>
+  `;
+}
+
+const automatic = (found) => (found === undefined ? "Automatic" : `Automatic: ${found}`);
+
+export function FileOptions({ preview }) {
+  const found = { format: preview?.format, ...preview?.dialect };
+  const select = (name) =>
+    html`<${Select} name=${name} options=${[["", automatic(CHOICES[name][found[name]])], ...Object.entries(CHOICES[name])]} />`;
+  return html`
+    <${Disclosure} title="More about this file" hint="Separators, dates, bad rows, a catalog">
+      <div class="fields">
+        ${Object.keys(CHOICES).map(select)}
+        <${Whole} name="header_row" on="onChange" placeholder=${automatic(found.header_row)} hint="0 if there is none." />
+        <${Input} name="encoding" on="onChange" placeholder=${automatic(found.encoding)} />
+        <${Checkbox} name="skip_bad_rows" />
+        <${Checkbox} name="fill_down" />
+        <${Checkbox} name="case_sensitive" />
+        <${Catalog} />
+      </div>
+    <//>
+  `;
+}
+
+function Catalog() {
+  const field = useField({
+    name: "catalog",
+    hint: "A second file with a row per item, and its profit, name or category.",
+  });
+  const input = useRef();
+  function take(event) {
+    if (event.target.files.length) field.set(event.target.files[0]);
+    event.target.value = "";
+  }
+  return html`
+    <div class="wide">
+      <${Labelled} field=${field}>
+        <div class="actions">
+          <${Button} icon="upload" ...${field.control} onClick=${() => input.current.click()}>${field.value?.name ?? "Choose a catalog"}<//>
+          ${field.value && html`<${Button} kind="quiet square" icon="x" label="Remove the catalog" onClick=${() => field.set()} />`}
+        </div>
+        <input type="file" hidden ref=${input} onChange=${take} />
+      <//>
+    </div>
+  `;
+}

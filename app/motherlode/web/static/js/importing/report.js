@@ -1,0 +1,40 @@
+import { Figures } from "../components/layout.js";
+import { Notice, Sentences } from "../components/states.js";
+import { count, exact, money, plural } from "../lib/format.js";
+import { html } from "../lib/html.js";
+
+/** A trial import has no `scale` yet. */
+export function ImportReport({ report, scale }) {
+  const [largest] = report.largest_baskets;
+  const total = scale === undefined ? exact(report.total_utility) : money(report.total_utility, scale);
+  const facts = [
+    ["A line is worth", report.value],
+    ["Rows used", `${count(report.rows_used)} of ${count(report.rows_read)}`],
+    report.returns > 0 && ["Returns and losses, kept in", plural(report.returns, "line")],
+    report.zero_lines > 0 && ["Of no value, kept in", plural(report.zero_lines, "line")],
+    report.lines_merged > 0 && ["Added to the same item in the order", plural(report.lines_merged, "line")],
+    report.rounded_lines > 0 && ["Rounded to six decimals", plural(report.rounded_lines, "line")],
+    report.total_mismatches > 0 && [
+      "With a total that does not add up",
+      plural(report.total_mismatches, "line"),
+    ],
+    largest && ["Largest order", `${largest.transaction}, with ${plural(largest.items, "item")}`],
+  ];
+  const skipped = ({ reason, count: rows, rows: first }) =>
+    `${reason}: ${plural(rows, "row")} (row ${first.join(", ")}${rows > first.length ? ", …" : ""})`;
+  return html`
+    <${Figures} kind="compact" figures=${[
+      ["Orders", count(report.transactions)],
+      ["Items", count(report.items)],
+      ["Total value", total],
+    ]} />
+    <${Figures} kind="facts" figures=${facts} />
+    ${
+      report.rows_skipped > 0 &&
+      html`
+      <${Notice} tone="warning" title="${plural(report.rows_skipped, "row")} left out"><${Sentences} texts=${report.skipped.map(skipped)} /><//>
+    `
+    }
+    ${report.notes.length > 0 && html`<div class="notes"><${Sentences} texts=${report.notes} /></div>`}
+  `;
+}

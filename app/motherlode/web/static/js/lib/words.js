@@ -1,0 +1,113 @@
+// The page's words for the API's. An itemset is a bundle, a transaction an order, and utility value.
+
+/** Every read option and spec field, by the label of its control. */
+export const LABELS = {
+  format: "Layout",
+  transaction: "Order",
+  item: "Item",
+  name: "Item name",
+  category: "Category",
+  time: "Date",
+  utility: "Line value",
+  quantity: "Quantity",
+  price: "Unit price",
+  keep: "Columns to filter by",
+  catalog: "Catalog",
+  case_sensitive: "Tell items apart by upper and lower case",
+  sheet: "Sheet",
+  header_row: "Header row",
+  separator: "Separator",
+  decimal: "Decimal mark",
+  date_order: "Date order",
+  encoding: "Text encoding",
+  fill_down: "A blank order cell repeats the one above",
+  skip_bad_rows: "Leave out rows that cannot be read",
+
+  measure: "Rank bundles by",
+  top_k: "How many bundles",
+  min_utility: "Least value",
+  min_utility_share: "Least share of all value",
+  glmau: "Least value for any item",
+  beta: "Multiple of unit profit",
+  item_thresholds: "Items with their own minimum",
+  min_length: "Fewest items",
+  max_length: "Most items",
+  min_support: "Fewest orders",
+  max_support: "Most orders",
+  include: "Must include",
+  exclude: "Leave out",
+  level: "Make bundles of",
+  span_categories: "Only bundles that cross categories",
+  closed: "Hide a bundle if a larger one is in just the same orders",
+  since: "From",
+  until: "To",
+  where: "Filter",
+  min_period: "Shortest gap",
+  max_period: "Longest gap",
+  min_average_period: "Shortest average gap",
+  max_average_period: "Longest average gap",
+  algorithm: "Algorithm",
+  variant: "Variant",
+  seed: "Seed",
+  threads: "Threads",
+  time_limit: "Time limit",
+  max_results: "Most bundles to keep",
+};
+
+export const MEASURES = {
+  utility: "Total value",
+  average_utility: "Value per item",
+  support: "Number of orders",
+};
+
+export const ALGORITHMS = {
+  exact: "Exact",
+  vbpso: "V-shaped particle swarm (VBPSO)",
+  bpso: "Binary particle swarm (BPSO)",
+  afsa: "Artificial fish swarm (AFSA)",
+};
+
+export const WHY_INCOMPLETE = {
+  time_limit: "Time ran out. These are the best bundles found until then, and better ones may exist.",
+  max_results: "More bundles qualify than were kept. These are the best of them.",
+  heuristic:
+    "A swarm algorithm may miss bundles, even the best. The figures of those that it found are right.",
+};
+
+const PHRASES = [
+  [/\ban itemset/g, "a bundle"],
+  [/\bAn itemset/g, "A bundle"],
+  [/\bitemset/g, "bundle"],
+  [/\ba transaction/g, "an order"],
+  [/\btransaction/g, "order"],
+  [/\bTransaction/g, "Order"],
+  [/\bthe spec\b/g, "these settings"],
+  [/\bthe constraints\b/g, "these settings"],
+  [/\bthreshold/g, "minimum"],
+  [
+    /\bInput should be a valid (integer|decimal|number)[^.]*/g,
+    (_, kind) => `give a ${kind === "integer" ? "whole " : ""}number`,
+  ],
+  [/\bInput should be greater than or equal to (\S+?)(?=\.?$)/g, "give $1 or more"],
+  [/\bInput should be less than or equal to (\S+?)(?=\.?$)/g, "give $1 or less"],
+  [/\bInput should be/g, "it must be"],
+];
+// The server quotes the user's own text as Python does. That text is never reworded.
+const QUOTED = /((?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")/;
+// A field is named as `field=`, after "option" or "without", or by a name that is no English word.
+const FIELD = /\b(?:the option |(?<=without ))(\w+)|\b(\w+)=|\b([a-z]+(?:_[a-z]+)+|glmau)\b/g;
+
+function reword(text) {
+  const labelled = text.replace(FIELD, (whole, option, assigned, name) => {
+    const field = option ?? assigned ?? name;
+    return Object.hasOwn(LABELS, field) ? `“${LABELS[field]}”${assigned ? " = " : ""}` : whole;
+  });
+  return PHRASES.reduce((result, [phrase, ours]) => result.replace(phrase, ours), labelled);
+}
+
+/** A message from the server, in the page's words. `field` is the control that it will stand beside. */
+export function plain(message, field) {
+  const bare = field && message.startsWith(`${field}: `) ? message.slice(field.length + 2) : message;
+  const parts = bare.split(QUOTED).map((part, n) => (n % 2 ? part : reword(part)));
+  return parts.join("").replace(/^[a-z]/, (letter) => letter.toUpperCase());
+}

@@ -1,0 +1,112 @@
+// Step 3: a job, from waiting to its end.
+import { Button, LinkButton } from "../components/buttons.js";
+import { PageHead, Steps } from "../components/layout.js";
+import { CopyLink } from "../components/sharing.js";
+import { Empty, Failure, isActive, JobStatus, Loaded, Notice, Sentences } from "../components/states.js";
+import { DeleteJob } from "../history/tables.js";
+import { get, post } from "../lib/api.js";
+import { count, duration, plural } from "../lib/format.js";
+import { useAction, useLoad } from "../lib/hooks.js";
+import { html } from "../lib/html.js";
+import { address, go } from "../lib/router.js";
+import { WHY_INCOMPLETE } from "../lib/words.js";
+import { sentence, useItemNames } from "../search/sentence.js";
+import { Explore, ResultDownloads } from "./explore.js";
+
+const POLL_SECONDS = 0.5;
+const PHASES = {
+  waiting: "Waiting for its turn",
+  no_worker: "Waiting for a worker",
+  compiling: "Starting the miner",
+  preparing: "Preparing the data",
+  mining: "Weighing combinations",
+  merging: "Ranking the bundles",
+  storing: "Saving the result",
+};
+
+export function JobView({ id, query }) {
+  async function load(signal, before) {
+    const job = await get(`jobs/${id}`, { wait: before && POLL_SECONDS }, signal);
+    return { job, dataset: before?.dataset ?? (await get(`datasets/${job.dataset_id}`, {}, signal)) };
+  }
+  const state = useLoad(load, [], { again: ({ job }) => isActive(job) });
+  return html`<${Loaded} state=${state}>${(loaded) => html`<${Job} ...${loaded} query=${query} />`}<//>`;
+}
+
+function titleOf(job, dataset) {
+  if (job.status !== "succeeded") return `Search in ${dataset.name}`;
+  return `${job.itemset_count ? plural(job.itemset_count, "bundle") : "No bundles"} in ${dataset.name}`;
+}
+
+function Job({ job, dataset, query }) {
+  const names = useItemNames(dataset, job.spec);
+  const again = address(`datasets/${dataset.id}`, { from: job.id });
+  const change = (kind) =>
+    html`<${LinkButton} kind=${kind} icon="rotate-cw" href=${again}>Change and run again<//>`;
+  const hasBundles = job.itemset_count > 0;
+  const actions = html`
+    <${CopyLink} />
+    <${DeleteJob} job=${job} onDeleted=${() => go(`datasets/${dataset.id}`)} />
+    ${job.experiment_id && html`<${LinkButton} icon="flask-conical" href="#/experiments/${job.experiment_id}">Its experiment<//>`}
+    ${hasBundles && html`${change()}<${ResultDownloads} job=${job} query=${query} />`}
+  `;
+  return html`
+    <${Steps} current=${isActive(job) ? 2 : 3} links=${["#/", again]} />
+    <${PageHead} title=${titleOf(job, dataset)} badge=${html`<${JobStatus} job=${job} />`} actions=${actions}>
+      ${sentence(job.spec, names)}
+    <//>
+    ${
+      hasBundles &&
+      !job.complete &&
+      html`
+      <${Notice} tone="warning" title="This result is incomplete.">
+        <p>${WHY_INCOMPLETE[job.stop_reason]}</p><${Sentences} texts=${job.advice} />
+      <//>
+    `
+    }
+    ${isActive(job) && html`<${Progress} job=${job} />`}
+    ${hasBundles && html`<${Explore} job=${job} dataset=${dataset} query=${query} />`}
+    ${!isActive(job) && !hasBundles && html`<div class="card"><${NoResult} job=${job} actions=${change("primary")} /></div>`}
+    ${job.notes.length > 0 && html`<div class="notes"><${Sentences} texts=${job.notes} /></div>`}
+  `;
+}
+
+function Progress({ job }) {
+  const cancelling = useAction(() => post(`jobs/${job.id}/cancel`));
+  // The reader's clock may differ from the server's.
+  const seconds = job.started_at && Math.floor((Date.now() - new Date(job.started_at)) / 1000);
+  const facts = [
+    `${Math.floor(job.progress * 100)}%`,
+    `${count(job.found)} found so far`,
+    seconds > 0 && duration(seconds),
+  ];
+  return html`
+    <div class="card progress">
+      <h2 role="status">${PHASES[job.phase] ?? PHASES.mining}…</h2>
+      <progress aria-label="Progress" value=${job.progress || undefined} key=${job.progress > 0} />
+      <p>${facts.filter(Boolean).join(" · ")}</p>
+      ${job.notice && html`<${Notice} tone="warning"><p>${job.notice}</p><//>`}
+      <${Button} icon="ban" busy=${cancelling.busy} onClick=${cancelling.run}>Cancel<//>
+      <${Failure} error=${cancelling.error} />
+      <p class="hint">You can leave this page. The search goes on, and stays in the history.</p>
+    </div>
+  `;
+}
+
+function NoResult({ job, actions }) {
+  if (job.status === "cancelled") {
+    return html`<${Empty} icon="ban" title="This search was cancelled" actions=${actions}><p>It has no result.</p><//>`;
+  }
+  if (job.status === "failed") {
+    return html`<${Empty} icon="circle-alert" title="This search failed" actions=${actions}><${Sentences} texts=${[job.error.detail]} /><//>`;
+  }
+  const title = job.complete ? "No bundle meets these settings" : "No bundle was found, but some may exist";
+  const cause = { time_limit: "Time ran out first.", heuristic: "A swarm algorithm may miss bundles." }[
+    job.stop_reason
+  ];
+  return html`
+    <${Empty} icon=${job.complete ? "search-x" : "triangle-alert"} title=${title} actions=${actions}>
+      <${Sentences} texts=${[cause, ...job.advice].filter(Boolean)} />
+    <//>
+  `;
+}

@@ -1,0 +1,108 @@
+// The controls for the spec.
+import { Amount, Checkbox, Choice, Group, Input, Select, Whole } from "../components/fields.js";
+import { amongItems, amongValues, Picker } from "../components/picker.js";
+import { html } from "../lib/html.js";
+import { ALGORITHMS, MEASURES } from "../lib/words.js";
+import { PERIODS, swarmParametersOf } from "./draft.js";
+
+const MEASURE_HINTS = {
+  utility: "What the items earned in the orders that hold them all.",
+  average_utility: "Total value over the number of items, so that size alone does not win.",
+  support: "How often the items were bought together, whatever they earned.",
+};
+
+export function Settings({ dataset, draft }) {
+  const items = amongItems(dataset, draft.level);
+  const levels = Object.entries({ item: "Items", category: "Categories" });
+  return html`
+    <${Group} title="What is best">
+      <${Choice} name="measure" options=${Object.entries(MEASURES)} hint=${MEASURE_HINTS[draft.measure]} />
+      <${Whole} name="top_k" placeholder=${draft.minimum || draft.measure === "support" ? "All that qualify" : ""} />
+      ${draft.measure !== "support" && html`<${Minimum} dataset=${dataset} draft=${draft} />`}
+    <//>
+    <${Group} title="Size and frequency">
+      <${Whole} name="min_length" placeholder="Any" />
+      <${Whole} name="max_length" placeholder="Any" />
+      <${Whole} name="min_support" placeholder="Any" hint="Keeps out one-off purchases." />
+    <//>
+    <${Group} title="Items">
+      ${dataset.has_categories && html`<${Choice} name="level" options=${levels} />`}
+      <div class="halves wide" key=${draft.level}>
+        <${Picker} name="include" find=${items} />
+        <${Picker} name="exclude" find=${items} />
+      </div>
+      ${dataset.has_categories && draft.level === "item" && html`<${Checkbox} name="span_categories" />`}
+    <//>
+    ${
+      (dataset.first_time || dataset.kept_columns.length > 0) &&
+      html`
+      <${Group} title="Orders to look at">
+        ${dataset.first_time && ["since", "until"].map((name) => html`<${Day} name=${name} value=${draft[name]} dataset=${dataset} />`)}
+        ${dataset.kept_columns.map(
+          (column) =>
+            html`<${Picker} name="where.${column}" label=${column} placeholder="All" find=${amongValues(dataset, column)} />`,
+        )}
+      <//>
+    `
+    }
+  `;
+}
+
+/** A search that came through the API may have a time of day, which running it again must keep. */
+function Day({ name, value, dataset }) {
+  const days = { type: "date", min: dataset.first_time.slice(0, 10), max: dataset.last_time.slice(0, 10) };
+  return html`<${Input} name=${name} ...${value?.includes("T") ? { type: "datetime-local" } : days} />`;
+}
+
+function Minimum({ dataset, draft }) {
+  const kinds = [
+    draft.algorithm === "exact" && ["", "None"],
+    ["min_utility", "An amount"],
+    ["min_utility_share", "A share of all value"],
+    draft.measure === "average_utility" && ["glmau", "One for each item"],
+  ];
+  return html`
+    <${Select} name="minimum" label="Minimum value" options=${kinds.filter(Boolean)} />
+    ${draft.minimum === "min_utility" && html`<${Amount} name="min_utility" />`}
+    ${draft.minimum === "min_utility_share" && html`<${Amount} name="min_utility_share" unit="%" />`}
+    ${
+      draft.minimum === "glmau" &&
+      html`
+      <${Amount} name="glmau" hint="A bundle must reach the mean of its items' minimums (glmau)." />
+      <${Amount} name="beta" placeholder="None" hint="Raises an item's minimum to this many times its unit profit (beta)." />
+      <${Picker} key=${draft.level} name="item_thresholds" find=${amongItems(dataset, draft.level)} />
+      ${draft.item_thresholds?.map((key) => html`<${Amount} key=${key} name="item_thresholds.${key}" label="Minimum for ${key}" />`)}
+    `
+    }
+  `;
+}
+
+export function AdvancedSettings({ draft }) {
+  const variants = Object.entries({ guided: "Guided", published: "As published" });
+  const hint = "The exact algorithm finds every bundle. A swarm samples, and may miss some.";
+  return html`
+    <${Group} title="Method" hint=${hint}>
+      <${Select} name="algorithm" options=${Object.entries(ALGORITHMS)} />
+      ${
+        draft.algorithm !== "exact" &&
+        html`
+        <${Select} name="variant" options=${variants} />
+        <${Whole} name="seed" placeholder="0" />
+        ${swarmParametersOf(draft).map(
+          ({ name, label }) =>
+            html`<${Amount} key=${name} name="swarm.${name}" label=${label} placeholder="Default" />`,
+        )}
+      `
+      }
+      <${Checkbox} name="closed" />
+    <//>
+    <${Group} title="Regularity" hint="A gap is the number of orders from one purchase of a bundle to the next.">
+      ${PERIODS.map((name) => html`<${Amount} name=${name} placeholder="Any" />`)}
+    <//>
+    <${Group} title="Limits" hint="A result that meets one is marked as incomplete.">
+      <${Amount} name="time_limit" unit="seconds" placeholder="Default" />
+      <${Whole} name="max_results" placeholder="Default" />
+      <${Whole} name="threads" placeholder="All cores" />
+    <//>
+  `;
+}
