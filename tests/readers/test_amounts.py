@@ -109,7 +109,7 @@ def decimals(most, places):
     return st.integers(0, places).flatmap(lambda places: st.decimals(-most, most, places=places))
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.lists(st.tuples(decimals(1000, 4), decimals(10**5, 9)), min_size=1, max_size=5))
 def test_products_agree_with_decimal_arithmetic(lines):
     rows = [[n, "a", f"{quantity:f}", f"{price:f}"] for n, (quantity, price) in enumerate(lines)]

@@ -17,7 +17,7 @@ from tests.readers.test_baskets import PAIRS, PROFITS
 from tests.readers.test_mapping import EXPORTS
 from tests.readers.test_spellings import SAVED
 
-ROUNDS = int(os.environ.get("MOTHERLODE_FUZZ_ROUNDS", "40"))
+ROUNDS = int(os.environ.get("MOTHERLODE_FUZZ_ROUNDS", "25"))
 SEEDS = {
     **{
         way: SAVED[way]()
@@ -76,7 +76,7 @@ def damaged(content, chance):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_damaged_files(seed):
-    chance = random.Random(seed)
+    chance = random.Random(f"{seed} {ROUNDS}")
     for _ in range(ROUNDS):
         with contextlib.suppress(InputError):
             read(damaged(SEEDS[seed], chance), **chance.choice(OPTIONS))

@@ -115,6 +115,17 @@ def test_a_price_that_may_be_the_lines_is_asked_about():
     assert read(f"order,item,qty,item_price\n{per_line}", price="item_price").total_utility == Decimal("12.5")
 
 
+def test_so_is_a_profit_that_may_be_a_units():
+    assert refusal("order,item,qty,profit\n1,a,1,3\n2,a,2,3\n").column == "profit"
+    assert read("order,item,qty,profit\n1,a,1,3\n2,a,2,6\n").total_utility == 9
+
+
+def test_a_header_that_two_columns_have_names_neither():
+    content = "order,item,sales,sales\n1,a,1,2\n"
+    assert refusal(content, utility="sales").candidates[2:] == ("sales (3)", "sales (4)")
+    assert read(content, utility="sales (4)").total_utility == read(content, utility=4).total_utility == 2
+
+
 def test_an_orders_total_is_not_taken_for_a_lines():
     assert refusal("order,item,total\n1,a,9\n1,b,9\n2,a,7\n2,c,7\n").column == "total"
     assert read("order,item,total\n1,a,4\n1,b,5\n2,a,4\n2,c,3\n").total_utility == 16

@@ -91,6 +91,11 @@ def test_a_bad_line_is_named(line):
     assert refusal(f"# about\n1 2:3:1 2\n1 2:3:1 2\n{line}\n").row == 4
 
 
+@pytest.mark.parametrize("line", ["1 2:3:1 x", "1 2:x:1 2", "1 2 3:6", "1 -1 2 -1 -2"])
+def test_a_file_of_bad_lines_is_not_taken_for_baskets(line):
+    assert refusal(line).row == 1
+
+
 NUMBERS = st.integers(0, 17).flatmap(lambda digits: st.integers(0, 10**digits))
 LINES = st.lists(
     st.lists(st.tuples(NUMBERS, NUMBERS.map(lambda n: n // 10), st.booleans()), min_size=1, max_size=5),

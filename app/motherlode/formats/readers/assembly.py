@@ -11,6 +11,7 @@ from motherlode.formats.readers.coded import Coded
 from motherlode.formats.readers.distinct import run_starts
 from motherlode.formats.readers.ledger import Ledger, counted
 from motherlode.formats.readers.lines import Lines
+from motherlode.formats.readers.overlap import together
 from motherlode.formats.readers.report import ImportReport, LargeBasket
 from motherlode.formats.readers.sources import quoted
 from motherlode.mining.arrays import Int32s, Int64s
@@ -31,19 +32,17 @@ def assemble(lines: Lines, catalog: Catalog | None, limits: ReadLimits, ledger: 
             ledger.notes.append(f"The catalog lacks {counted(absent, 'item')} of the data.")
     value, source = _value(lines, ids, keys, profits, catalog.profit_column if catalog else None)
     money = to_money(value)
-    offsets, item_ids, utilities = _compress(lines.transaction, ids, money.units, len(lines.rows), len(keys))
-
-    items = {
-        "key": keys,
-        **_labels(lines, ids, keys, entries),
-        **_unit_profits(lines, ids, money, len(keys), profits),
-    }
+    (offsets, item_ids, utilities), described = together(
+        lambda: _compress(lines.transaction, ids, money.units, len(lines.rows), len(keys)),
+        lambda: _labels(lines, ids, keys, entries) | _unit_profits(lines, ids, money, len(keys), profits),
+        len(ids),
+    )
     data = Dataset(
         offsets,
         item_ids,
         utilities,
         money.scale,
-        items=_frame(items, ITEM_SCHEMA, len(keys)),
+        items=_frame({"key": keys, **described}, ITEM_SCHEMA, len(keys)),
         transactions=_frame({"key": lines.keys, "time": lines.times}, TRANSACTION_SCHEMA, len(lines.rows)),
         tags=_tags(lines),
         case_sensitive=lines.case_sensitive,

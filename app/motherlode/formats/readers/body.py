@@ -1,6 +1,7 @@
 """The wanted columns of a table's rows. A row leaves only by way of the ledger or an error."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from motherlode.formats.readers.coded import TEXT, Coded, Coder
 from motherlode.formats.readers.grid import Grid
 from motherlode.formats.readers.layout import Layout
 from motherlode.formats.readers.ledger import Ledger
-from motherlode.formats.readers.sources import at_cell, quoted, read_ahead
+from motherlode.formats.readers.overlap import read_ahead, together
+from motherlode.formats.readers.sources import at_cell, quoted
 from motherlode.mining.arrays import Bools
 
 _TOTALS = (
@@ -24,8 +26,9 @@ class Body:
     ) -> None:
         self._layout, self._lenient, self._ledger = layout, lenient, ledger
         self.columns = sorted(wanted)
-        coders = {n: Coder() for n in self.columns}
+        coders, count = {n: Coder() for n in self.columns}, 0
         for block in read_ahead(grid.columns(layout.header_row, len(layout.columns), self.columns)):
+            count += block.height
             for n, coder in coders.items():
                 coder.add(block[str(n)])
             if grid.overlong and not lenient:
@@ -35,8 +38,16 @@ class Body:
                     "To leave out such rows, set skip_bad_rows.",
                     row=grid.overlong[0],
                 )
-        self._cells = {n: coder.finish().tidied() for n, coder in coders.items()}
-        self.rows = np.arange(len(self[self.columns[0]])) + layout.header_row + 1
+
+        def finish(columns: list[int]) -> dict[int, Coded]:
+            return {n: coders[n].finish().tidied() for n in columns}
+
+        half = len(coders) // 2
+        left, right = together(
+            partial(finish, self.columns[:half]), partial(finish, self.columns[half:]), count
+        )
+        self._cells = left | right
+        self.rows = np.arange(layout.header_row + 1, layout.header_row + 1 + count)
         """Each line's row in the file, from 1."""
         above = np.arange(1, layout.header_row)
         ledger.rows_read = len(above) + len(self.rows)

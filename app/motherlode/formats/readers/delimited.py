@@ -21,6 +21,7 @@ from motherlode.formats.readers.text import Text, count_byte, lines_of
 _SEPARATORS = "\t;|,"
 _HINT = re.compile(r'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
 _SNIFFED_ROWS = 40
+_BATCH_ROWS = 2000
 _JOINT = "\uffff\x1f"
 _END = "\0end of block"
 
@@ -96,8 +97,9 @@ class DelimitedGrid(Grid):
         reader = csv.reader(map("{}\n".format, lines), delimiter=self._separator, skipinitialspace=True)
         parsed: list[str] = []
         try:
-            # Polars splits texts far faster than it takes in lists.
-            parsed.extend(map(_JOINT.join, reader))
+            # Polars splits texts far faster than it takes in lists. Between batches, other threads get a turn.
+            for _ in range(0, len(lines), _BATCH_ROWS):
+                parsed.extend(map(_JOINT.join, islice(reader, _BATCH_ROWS)))
         except csv.Error:
             raise self._open_quote(len(parsed)) from None
         # The last row is the end mark alone, unless an open quote has taken that in.

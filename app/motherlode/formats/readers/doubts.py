@@ -30,8 +30,9 @@ def review(
     ledger: Ledger,
 ) -> None:
     _check_key_is_unique(lines, body, mapping, micros, ledger)
-    if "price" in mapping.guessed and "quantity" in amounts:
-        _check_price_is_per_unit(lines, mapping, amounts)
+    for role in mapping.guessed & {"price", "utility"}:
+        if "quantity" in amounts:
+            _check_unit_or_line(lines, mapping, role, amounts)
     if "utility" in mapping.guessed and headers.plain(mapping.name("utility")) in headers.TOTAL:
         _check_total_is_per_line(lines, mapping, amounts["utility"])
     witness = {name: (mapping.layout.columns[n], body[n]) for name, n in mapping.witnesses.items()}
@@ -88,24 +89,27 @@ def _check_key_is_unique(
     ledger.notes.append(f"{problem}.")
 
 
-def _check_price_is_per_unit(lines: Lines, mapping: Mapping, amounts: dict[str, Amounts]) -> None:
-    """An item's price is steady if it is a unit's; if it is a line's, its price over its quantity is."""
-    name = mapping.name("price")
-    if headers.plain(name) in headers.UNIT_PRICE + headers.UNIT_PROFIT:
+def _check_unit_or_line(lines: Lines, mapping: Mapping, role: str, amounts: dict[str, Amounts]) -> None:
+    """An item's figure is steady if it is a unit's; if it is a line's, the figure over the quantity is."""
+    name = mapping.name(role)
+    header, counts = headers.plain(name), amounts["quantity"]
+    if header not in headers.PRICE + headers.ITEM_PRICE + headers.PROFIT:
         return
-    if amounts["quantity"].units.min() == amounts["quantity"].units.max() == 10 ** amounts["quantity"].scale:
+    if counts.units.min() == counts.units.max() == 10**counts.scale:
         return
     sample = np.arange(min(len(lines.item), _SAMPLE_LINES))
-    quantity, price = (np.abs(amounts[role].take(sample).roughly()) for role in ("quantity", "price"))
+    quantity, figure = (np.abs(column.take(sample).roughly()) for column in (counts, amounts[role]))
     sold = quantity > 0
-    items = lines.item.codes[sample][sold]
-    as_unit, as_line = (
-        len(np.unique(items + 1j * np.round(each, 4))) for each in (price[sold], price[sold] / quantity[sold])
-    )
-    if as_line < as_unit or (as_line == as_unit and headers.plain(name) in headers.ITEM_PRICE):
+    items, quantity, figure = lines.item.codes[sample][sold], quantity[sold], figure[sold]
+    # Complex numbers make pairs that numpy can count.
+    as_unit, as_line = (len(np.unique(items + 1j * each.round(4))) for each in (figure, figure / quantity))
+    looks = "units" if as_unit < as_line else "whole lines" if as_line < as_unit else None
+    if looks == ("whole lines" if role == "price" else "units") or (
+        not looks and header in headers.ITEM_PRICE
+    ):
         raise InputError(
-            f"{quoted(name)} may be the price of one unit or of the whole line"
-            f"{', and its figures look like whole lines' if as_line < as_unit else ''}. "
+            f"{quoted(name)} may be for one unit or for the whole line"
+            f"{f', and its figures look like {looks}' if looks else ''}. "
             f"Set price={quoted(name)} for a unit, or utility={quoted(name)} for the line.",
             field="utility",
             column=name,

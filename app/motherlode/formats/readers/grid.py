@@ -1,6 +1,7 @@
 """Rows and columns of text, which is all that the readers of tables and baskets see of a file."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -55,14 +56,15 @@ def trimmed(rows: Sequence[Sequence[str | None]]) -> list[list[str]]:
 
 
 def distinct_names(headers: Iterable[str]) -> list[str]:
-    """A name for each column. One without a header is `column_` and its position."""
-    names: dict[str, None] = {}
-    for position, header in enumerate(headers, 1):
-        name = " ".join(header.split()) or f"column_{position}"
-        while name in names:
+    """A name for each column. One without a header, or with another's, shows its position."""
+    written = [" ".join(header.split()) for header in headers]
+    counts, names = Counter(written), []
+    for position, header in enumerate(written, 1):
+        name = header or f"column_{position}"
+        while counts[name] > (name == header):
             name = f"{name} ({position})"
-        names[name] = None
-    return list(names)
+        names.append(name)
+    return names
 
 
 def check_width(width: int) -> None:

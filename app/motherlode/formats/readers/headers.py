@@ -86,7 +86,7 @@ ITEM_PRICE = _headers("item price, item cost")
 LINE_VALUE = _headers(
     """utility, net sales, line total, line amount, line value, item total, sales, sales amount,
     sales value, net revenue, revenue, product revenue, item revenue, extended price, gross sales,
-    total sales, turnover, umsatz, gesamtpreis, positionsbetrag, chiffre d'affaires, ventas, omzet"""
+    total sales, turnover, umsatz, erlös, gesamtpreis, positionsbetrag, chiffre d'affaires, ventas, omzet"""
 )
 # These may be the whole order's, repeated on each line.
 TOTAL = _headers(

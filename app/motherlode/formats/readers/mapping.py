@@ -152,9 +152,11 @@ def _settle_value(mapping: Mapping, has_profits: bool, ledger: Ledger) -> None:
 def _mind_unused_figures(mapping: Mapping, ledger: Ledger) -> None:
     """Counting occurrences is right for a file with no values, and wrong for one whose values we missed."""
     layout = mapping.layout
-    kinds = ("number",) if layout.header_row else ("number", "whole")
-    figures = [layout.columns[n] for n in _unused(mapping) if layout.kind(n) in kinds]
-    if figures and {"transaction", "item"} & mapping.guessed:
+    kinds = {layout.columns[n]: layout.kind(n) for n in _unused(mapping)}
+    figures = [name for name, kind in kinds.items() if kind in ("number", "whole")]
+    # Whole numbers under an unknown header are more often ids than money.
+    likely = "number" in kinds.values() or (figures and not layout.header_row)
+    if likely and {"transaction", "item"} & mapping.guessed:
         raise InputError(
             f"No column is recognised as a line's value, but it may be in {listing(figures)}. "
             "Name it with the option utility, or with quantity and price; "

@@ -8,15 +8,13 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, Literal, NamedTuple, TypeVar
+from typing import IO, Literal, NamedTuple
 
 from motherlode.errors import InputError
 from motherlode.formats.options import ReadLimits
 
-Block = TypeVar("Block")
 Kind = Literal["text", "workbook", "parquet"]
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
@@ -109,16 +107,6 @@ def open_content(
             with _damage_reported():
                 content = _unpack(content, member, limits, opened)
         yield content
-
-
-def read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
-    """The same blocks, each made on another thread while the one before is used."""
-    with ThreadPoolExecutor(1, "read-ahead") as thread:
-        block = next(blocks, None)
-        while block is not None:
-            coming = thread.submit(next, blocks, None)
-            yield block
-            block = coming.result()
 
 
 def choose(wanted: str, names: Sequence[str], noun: str) -> str:

@@ -23,7 +23,10 @@ from motherlode.formats.readers.whole_numbers import WholeLines, read_whole_line
 from motherlode.mining.arrays import Bools, Int32s, Int64s, offsets_of
 
 _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
-_WITH_UTILITIES = re.compile(rf"[^:]*:\s*{_NUMBER}\s*:[-+\d\s.,eE]*(?::[\d\s]*)?|\d+(?:[ \t]+\d+)+\s*:[^:]*")
+# Loose enough that a file with mistakes is still known for SPMF, and told of them.
+_WITH_UTILITIES = re.compile(
+    rf"[^:]*:\s*{_NUMBER}\s*:[-+\d\s.,eE]*(?::[\d\s]*)?|[^:,;]*:[^:,;\s]*:[^:,;]*|\d+(?:[ \t]+\d+)+\s*:[^:]*"
+)
 _ITEMS_ONLY = re.compile(r"\d+(?: +-?\d+)*\s*(?:\|\s*\d+)?")
 # A table's row that ends in a time has two colons too.
 _DATE_AND_CLOCK = re.compile(r"\d[-/.]\w{1,3}[-/.]\d{1,4}[ T,;\t]+\d\d?:\d\d:\d\d|[,;]\d\d?:\d\d:\d\d$")

@@ -12,10 +12,13 @@ import polars as pl
 
 from motherlode.errors import InputError, LimitError
 from motherlode.formats.options import ReadLimits
-from motherlode.formats.readers.sources import Content, read_ahead
+from motherlode.formats.readers.overlap import read_ahead
+from motherlode.formats.readers.sources import Content
 
 BLOCK_BYTES = 1 << 23
 MAX_LINE_BYTES = 1 << 24
+# A block is put together from pieces that are checked while they are still in the processor's cache.
+_PIECE_BYTES = 1 << 18
 _HEAD_BYTES = 1 << 16
 
 
@@ -27,10 +30,10 @@ class Text:
         self._limits = limits
         if encoding or b"\0" in content.peek(256):
             # In UTF-16 a line does not end at a byte, so the text cannot be cut before it is decoded.
-            self._blocks = _whole_lines(io.BytesIO(self._to_utf8(content.read_all(), encoding)).read)
+            self._pieces = _whole_lines(io.BytesIO(self._to_utf8(content.read_all(), encoding)).read)
         else:
-            self._blocks = (b if b.isascii() else self._to_utf8(b, None) for b in _whole_lines(content.read))
-        self._first = next(self._blocks, b"")
+            self._pieces = (b if b.isascii() else self._to_utf8(b, None) for b in _whole_lines(content.read))
+        self._first = next(self._pieces, b"")
         size = self._first.find(b"\n", _HEAD_BYTES) + 1 or len(self._first)
         self.head = self._first[:size].decode().replace("\r\n", "\n").replace("\r", "\n")
         """The first lines."""
@@ -38,18 +41,22 @@ class Text:
 
     def blocks(self) -> Iterator[tuple[bytes, int]]:
         """Each block and its number of lines, once only. Every line ends in LF or CRLF."""
-        # A file of one block is not worth a thread.
-        return read_ahead(self._counted()) if len(self._first) > BLOCK_BYTES // 2 else self._counted()
+        # A small file is not worth a thread.
+        return read_ahead(self._joined()) if len(self._first) > _PIECE_BYTES // 2 else self._joined()
 
-    def _counted(self) -> Iterator[tuple[bytes, int]]:
-        total = 0
-        for block in chain([self._first], self._blocks):
-            if b"\r" in block and _has_bare_return(block):
-                block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            lines = count_byte(block, "\n")
-            total += lines
-            self._limits.check("max_lines", total)
-            yield block, lines
+    def _joined(self) -> Iterator[tuple[bytes, int]]:
+        pieces, size, lines, total = [], 0, 0, 0
+        for piece in chain([self._first], self._pieces):
+            if b"\r" in piece and _has_bare_return(piece):
+                piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            pieces.append(piece)
+            size, lines = size + len(piece), lines + count_byte(piece, "\n")
+            self._limits.check("max_lines", total + lines)
+            if size >= BLOCK_BYTES:
+                yield b"".join(pieces), lines
+                pieces, size, lines, total = [], 0, 0, total + lines
+        if pieces:
+            yield b"".join(pieces), lines
 
     def _to_utf8(self, data: bytes, encoding: str | None) -> bytes:
         from bs4.dammit import UnicodeDammit
@@ -80,7 +87,8 @@ class Text:
 
 def count_byte(block: bytes, character: str) -> int:
     """As `bytes.count`, but three times as fast."""
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+    characters, starts = np.frombuffer(block, np.uint8), range(0, len(block), _PIECE_BYTES)
+    return sum(int(np.count_nonzero(characters[n : n + _PIECE_BYTES] == ord(character))) for n in starts)
 
 
 def lines_of(block: bytes) -> pl.Series:
@@ -94,7 +102,7 @@ def _has_bare_return(block: bytes) -> bool:
 
 def _whole_lines(read: Callable[[int], bytes]) -> Iterator[bytes]:
     rest = b""
-    while chunk := read(BLOCK_BYTES):
+    while chunk := read(min(_PIECE_BYTES, BLOCK_BYTES)):
         # A return at the very end may be half of a CRLF.
         if cut := chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1:
             rest += memoryview(chunk)[:cut]

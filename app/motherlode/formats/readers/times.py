@@ -1,5 +1,6 @@
 """Dates and times as people write them. A time is the one on the shop's clock: any zone is dropped."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ DAY = 86_400_000_000
 # Later than any time, so that the earliest of several passes over it.
 NO_TIME = np.iinfo(np.int64).max
 
-_ISO = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S", 26: "%Y-%m-%d %H:%M:%S%.f"}
+_ZONE = r"(?:Z| UTC| ?[-+]\d\d:?\d\d)$"
 # How the months begin in English, German, French, Spanish, Italian, Dutch and Portuguese.
 _MONTHS = (
     "jan jän ene gen", "feb fév fev", "mar mär mrz maa mrt", "apr avr abr", "may mai mag mei", "jun juin giu",
@@ -67,11 +68,14 @@ def from_epoch(number: pl.Expr) -> pl.Expr:
 
 
 def _machine_written(column: Coded) -> pl.Series:
-    """The short way, for ISO dates that are all as long as the first."""
-    length = len(column[int(column.filled.argmax())] or "")
-    iso = TEXT.str.contains(r"^[12]\d\d\d-") & (TEXT.str.len_bytes() == length)
-    moment = TEXT.str.to_datetime(_ISO.get(length, _ISO[10]), time_unit="us", strict=False, cache=False)
-    return column.evaluate(pl.when(iso).then(moment).to_physical())
+    """The short way, for ISO dates that are laid out as the first is."""
+    first = column[int(column.filled.argmax())] or ""
+    pattern, form = r"^[12]\d\d\d-\d\d-\d\d", "%Y-%m-%d"
+    if len(first) >= len("2000-01-01 00:00:00") and first[10] in " T":
+        pattern, form = rf"{pattern}{first[10]}\d\d:\d\d:\d\d(?:\.\d+)?", f"{form}{first[10]}%H:%M:%S%.f"
+    text = TEXT.str.replace(_ZONE, "") if re.search(_ZONE, first[19:]) else TEXT
+    moment = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    return column.evaluate(pl.when(text.str.contains(f"{pattern}$")).then(moment).to_physical())
 
 
 def _clock(text: pl.Expr) -> pl.Expr:
