@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from motherlode.mining import exact
 from motherlode.mining.control import Control
-from motherlode.mining.exact import team
+from motherlode.mining.exact import descent, team
 from motherlode.mining.solver import merge, solve
 from motherlode.mining.spec import Spec
 from tests import oracle
@@ -45,7 +46,7 @@ def in_shards(data, spec, slices, pieces):
 
 def check(outcome, rows, categories, profits, spec, max_results=10**6):
     expected = oracle.mine(rows, categories, profits, **spec)
-    assert listed(outcome) == expected[:max_results], (rows, spec)
+    assert listed(outcome) == expected[:max_results]
     assert outcome.stop_reason == ("max_results" if len(expected) > max_results else None)
 
 
@@ -76,6 +77,24 @@ def test_shards(tiny_slices, problem, max_results, slices, pieces):
     rows, categories, profits, spec = problem
     data = dataset(rows, 0, categories, profits)
     outcome, _ = in_shards(data, Spec(**spec, threads=1, max_results=max_results), slices, pieces)
+    check(outcome, *problem, max_results)
+
+
+@settings(max_examples=300)
+@given(
+    problem=problems(),
+    max_results=st.sampled_from([2, 7, 40]),
+    slices=st.sampled_from([30, 10**9]),
+    patience=st.sampled_from([0, 10]),
+)
+def test_descending_from_above(tiny_slices, monkeypatch, problem, max_results, slices, patience):
+    monkeypatch.setattr(exact, "FLOOD", 0)
+    monkeypatch.setattr(descent, "_FEW", 3)
+    monkeypatch.setattr(descent, "_GROWTH", 2)
+    monkeypatch.setattr(descent, "_SECONDS_TO_IGNORE_A_PAUSE", patience)
+    rows, categories, profits, spec = problem
+    data = dataset(rows, 0, categories, profits)
+    outcome, _ = in_shards(data, Spec(**spec, threads=1, max_results=max_results), slices, 2)
     check(outcome, *problem, max_results)
 
 
@@ -126,6 +145,13 @@ def test_wide_nodes_in_threads_and_shards(tiny_slices, seed):
     problem = rows, categories, _, spec = sparse_problem(seed)
     outcome, _ = in_shards(dataset(rows, 0, categories), Spec(**spec, threads=2), 300, 3)
     check(outcome, *problem)
+
+
+def test_a_shard_of_a_wide_shard_keeps_to_its_own_branches(tiny_slices):
+    rows = [{str(n): 1, str(n + 1): 2, str(n + 3): 3} for n in range(100)]
+    outcome, parts = in_shards(dataset(rows), Spec(min_utility=1, threads=1), 20, 3)
+    assert parts > 4
+    check(outcome, rows, {}, {}, {"min_utility": 1})
 
 
 def test_a_paused_search_really_splits(tiny_slices):

@@ -14,7 +14,7 @@ class Control:
     """An estimate from 0 to 1 that never falls."""
     found: int = 0
     phase: str = "preparing"
-    """`preparing`, `compiling` (the first run on a machine) or `mining`."""
+    """`preparing`, `compiling` (the first run on a machine) or, if it lasts long enough, `mining`."""
     on_compile: Callable[[], None] | None = None
     """Called when kernels have to be compiled, so that the wait can be explained."""
     cancelled: bool = False

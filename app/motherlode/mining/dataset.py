@@ -63,6 +63,11 @@ class Dataset:
         return to_decimal(int(self.utilities.sum()), self.scale)
 
     @cached_property
+    def longest(self) -> int:
+        """The most items in a transaction, and at least 1."""
+        return int(np.diff(self.offsets).max(initial=1))
+
+    @cached_property
     def has_losses(self) -> bool:
         return bool(self.utilities.min(initial=0) < 0)
 

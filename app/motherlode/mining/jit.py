@@ -29,7 +29,7 @@ def inline(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """A function that only kernels call. It may not allocate, so arrays pass without reference counting."""
-    return cast(Function, _internal(function))
+    return cast(Function, _internal(function, forceinline=False))
 
 
 def _internal(function: Callable[..., Any], **options: bool) -> Any:

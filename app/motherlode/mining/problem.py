@@ -152,7 +152,7 @@ def _fixed_point_costs(data: Dataset, common: Fraction, own: dict[int, Fraction]
     parts = {item: split(cost) for item, cost in own.items()}
     wholes = [split(common)[0], *(whole for whole, _ in parts.values())]
     # A cost above this rules its item out, however low the others are, so it can be capped to fit.
-    credit = -min(0, *wholes) * int(np.diff(data.offsets).max(initial=1))
+    credit = -min(0, *wholes) * data.longest
     ceiling = data.positive_units + credit + 1
     if credit > MAX_TOTAL // 2:
         raise SpecError("A threshold is too far below zero for exact arithmetic.", field="min_utility")

@@ -1,19 +1,20 @@
 """The exact miner. `state.py` explains the search, and `kernel.py` runs it."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from motherlode.mining.control import Control
-from motherlode.mining.cores import available_cores
 from motherlode.mining.exact.collector import Collector
+from motherlode.mining.exact.descent import descend
 from motherlode.mining.exact.kernel import advance
+from motherlode.mining.exact.passes import Passes
 from motherlode.mining.exact.state import Search
-from motherlode.mining.exact.tasks import Root, Task, from_shard, to_shards
-from motherlode.mining.exact.team import Team
-from motherlode.mining.exact.terms import Terms
+from motherlode.mining.exact.tasks import Root, Shard, from_shard, to_shards
 from motherlode.mining.itemsets import Itemsets, chunks
 from motherlode.mining.jit import announcing_compilation
 from motherlode.mining.native.memory import address
@@ -22,25 +23,37 @@ from motherlode.mining.problem import Problem
 from motherlode.mining.ranking import rank
 from motherlode.mining.ranking.packed import Packed
 
+# After dropping about this many finds, and as many as it keeps, a search starts again from above.
+FLOOD = 100_000
+
 
 def search(problem: Problem, control: Control, shard: bytes | None = None) -> Findings:
     with announcing_compilation(control):
         warm_up()
-    control.raise_if_cancelled()
-    whole: list[Task] = [Root(problem.required.tolist(), 1.0)]
-    terms = Terms(problem)
-    tasks, bar = from_shard(shard) if shard else (whole if len(problem.required) <= terms.longest else [], None)
-    collector = Collector(problem, bar)
-    team = Team(terms, collector, control, tasks, problem.spec.threads or available_cores())
-    team.run()
-    ranking = collector.ranking()
+    control.phase = "preparing"
+    passes = Passes(problem, control)
+    fits = len(problem.required) <= problem.data.longest
+    given = from_shard(shard) if shard else Shard([Root(problem.required.tolist(), 1.0)] if fits else [])
+    plain = Collector(problem, given.bar)
+    flood = 2 * problem.keep + FLOOD if given.may_descend else math.inf
+
+    def is_flooded() -> bool:
+        return plain.bar is not None and plain.seen > flood
+
+    found, left = plain, passes.run(given.tasks, plain, lambda: passes.pause_wanted or is_flooded())
+    if left and plain.bar and is_flooded() and not passes.timed_out:
+        found, left = descend(passes, given.tasks, plain.bar) or (plain, left)
+        if found is plain and not passes.timed_out:
+            given = replace(given, may_descend=False)
+
+    ranking, timed_out = found.ranking(), bool(left) and passes.timed_out
     control.found = len(ranking)
-    paused = team.tasks and not team.timed_out
+    rest = Shard(left, found.bar, given.may_descend)
     return Findings(
         ranking,
-        _stop_reason(problem, team.timed_out, collector.overflowed),
-        {"candidates": team.candidates, "threads": team.threads_used},
-        to_shards(team.tasks, control.pieces, collector.bar) if paused else (),
+        _stop_reason(problem, timed_out, plain.seen > problem.keep),
+        dict(passes.stats),
+        to_shards(rest, control.pieces) if left and not timed_out else (),
     )
 
 
@@ -53,7 +66,7 @@ def merge(problem: Problem, parts: Iterable[Findings]) -> Findings:
             stats[name] += part.stats.get(name, 0)
         for chunk in chunks(part.ranking):
             collector.add(Packed.of(chunk))
-    overflowed = collector.overflowed or "max_results" in reasons
+    overflowed = collector.seen > problem.keep or "max_results" in reasons
     return Findings(collector.ranking(), _stop_reason(problem, "time_limit" in reasons, overflowed), stats)
 
 

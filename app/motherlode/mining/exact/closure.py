@@ -1,55 +1,35 @@
 """Closed itemsets. Pruning forgets items, so closure is judged on the original transactions."""
 
-from motherlode.mining.exact.state import Row, Search, Tally
-from motherlode.mining.jit import inline, step
-from motherlode.mining.native.memory import Ids, Words
+from motherlode.mining.exact.state import Search
+from motherlode.mining.exact.tallies import add_to_tally, clear_tallies
+from motherlode.mining.jit import step
+from motherlode.mining.native.memory import Words
 
 # A dense row's tags, under `closed`: the columns that all its transactions hold, and likewise the rivals.
 TRANSACTION_TAG, COLUMNS_TAG, RIVALS_TAG = range(3)
 
 
-@inline
-def tally_items(tallies: Tally, seen: Ids, seen_count: int, items: Ids, count: int, most: int) -> int:
-    """Add one row to its items' tallies, list in `seen` those that are new, and return the list's length."""
-    for n in range(count):
-        item = items[n]
-        tally = tallies[item]
-        bound, support = tally.bound, tally.support
-        tally.bound, tally.support = bound + most, support + 1
-        seen[seen_count] = item
-        seen_count += support == 0
-    return seen_count
-
-
 @step
-def clear_tallies(tallies: Tally, items: Ids, count: int) -> None:
-    for n in range(count):
-        tally = tallies[items[n]]
-        tally.bound = tally.support = 0
+def _take_census(search: Search) -> int:
+    """Tally all the items of the draft's transactions in `search.census`, which the caller must clear.
 
-
-@step
-def take_census(search: Search, rows: Row, row_count: int) -> tuple[int, int]:
-    """Tally all the items of the rows' transactions in `search.census`, which the caller must clear.
-
-    Returns how many there are, listed in `search.more_ids`, and how many allowed ones every row holds.
+    Returns how many there are, listed in `search.more_ids`.
     """
-    seen, count = search.more_ids, 0
-    for r in range(row_count):
-        start, stop = search.offsets[rows[r].transaction], search.offsets[rows[r].transaction + 1]
-        count = tally_items(
-            search.census, seen, count, search.item_ids + start, stop - start, max(rows[r].most, 0)
-        )
-    shared = 0
+    draft, census, seen, items, count = search.draft, search.census, search.more_ids, search.item_ids, 0
+    for n in range(draft.row_count):
+        row = draft.rows[draft.holders[n]]
+        for place in range(search.offsets[row.transaction], search.offsets[row.transaction + 1]):
+            count = add_to_tally(census, seen, count, items[place], row.most)
+    return count
+
+
+@step
+def closure_size(search: Search) -> int:
+    """How many allowed items all the draft's transactions hold."""
+    count, seen, shared = _take_census(search), search.more_ids, 0
     for n in range(count):
-        shared += (search.census[seen[n]].support == row_count) & search.rules.allowed[seen[n]]
-    return count, shared
-
-
-@inline
-def closure_size(search: Search, rows: Row, row_count: int) -> int:
-    count, shared = take_census(search, rows, row_count)
-    clear_tallies(search.census, search.more_ids, count)
+        shared += (search.census[seen[n]].support == search.draft.row_count) & search.rules.allowed[seen[n]]
+    clear_tallies(search.census, seen, count)
     return shared
 
 
@@ -60,7 +40,7 @@ def number_rivals(search: Search, need: int) -> int:
     A rival is no column, but may be held by all the transactions of some qualifying itemset of the subtree.
     """
     draft, rules = search.draft, search.rules
-    count, _ = take_census(search, draft.rows, draft.row_count)
+    count = _take_census(search)
     rivals = 0
     for n in range(count):
         item = search.more_ids[n]

@@ -6,12 +6,14 @@ from motherlode.mining.exact.matrix import lay_out, merge_tags, place_row, slot_
 from motherlode.mining.exact.output import report_columns
 from motherlode.mining.exact.rules import extension_need, period_verdict, qualifies
 from motherlode.mining.exact.space import has_room
-from motherlode.mining.exact.state import MAX_FREE_COLUMNS, NEVER, Node, Search
+from motherlode.mining.exact.state import MAX_FREE_COLUMNS, NEVER, SWEPT_COLUMNS, Node, Search
+from motherlode.mining.exact.sweep import sweep
 from motherlode.mining.jit import inline, step
 from motherlode.mining.native.lanes import (
     LANES,
     at_least,
     bit_length,
+    choose,
     count_bits,
     load,
     lowest_bit,
@@ -30,7 +32,8 @@ def branch_dense(search: Search, node: Node) -> bool:
     bit = 1 << column
     alive, chosen, free = node.alive & (bit - 1), node.chosen | bit, node.free
     count = _select_rows(search, node, bit)
-    if not has_room(search, child, lay_out(child, child.memory, count, node.width, matrix.tag_count)):
+    end = lay_out(child, child.memory, max(count, 1 << SWEPT_COLUMNS), node.width, matrix.tag_count)
+    if not has_room(search, child, end):
         return False
     node.pending ^= bit
     search.candidates += 1
@@ -68,14 +71,16 @@ def branch_dense(search: Search, node: Node) -> bool:
     if length > rules.max_length:
         return True
     if may_report and qualifies(search, length, count_bits(free), utility, support):
-        report_columns(search, matrix, chosen, free, utility, support)
+        report_columns(search, matrix, chosen, free, search.column_sums, utility, support)
     if not keep or length == rules.max_length:
         return True
 
-    child.matrix, child.length, child.step = matrix, length, search.inner_step
+    child.matrix, child.length, child.step = matrix, length, -1
     child.alive, child.chosen, child.free, child.pending = keep, chosen, free, keep
     if rules.weighs_columns:
         _weigh(search, node, count, bit | common, support)
+    elif not matrix.tag_count:
+        child.pending ^= sweep(search, node, count, bit | common)
     if child.pending:
         _project(search, node, count, bit | common)
         child.pending &= survey(child, extension_need(search, length))
@@ -152,7 +157,7 @@ def _project(search: Search, node: Node, count: int, absorbed: int) -> None:
     for n in range(count):
         r = selected[n]
         mask = heads[r].mask & alive
-        mask = mask if count_bits(mask) >= shortest else 0
+        mask = choose(count_bits(mask) >= shortest, mask, 0)
         prefix = heads[r].prefix + _row_sum(node, r, absorbed)
         to = place_row(table, slots, child_heads, rows, mask, prefix, heads[r].support)
         source, target, merged = cells + r * node_width, child_cells + to * width, -(to < rows)

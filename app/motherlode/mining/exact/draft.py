@@ -1,77 +1,63 @@
-"""A node's rows on their way in: report the path, then drop hopeless items until few are left to drop."""
+"""A node's rows on their way in: report the path, then drop hopeless items until few are left to drop.
+
+Rows are short, and a loop per row would mispredict its end every time. So the draft lists its entries in
+one flat array, and each pass is a single loop.
+"""
 
 from motherlode.mining.exact.bounds import add_to_base, weigh_columns
-from motherlode.mining.exact.closure import clear_tallies, closure_size, tally_items
+from motherlode.mining.exact.closure import closure_size
 from motherlode.mining.exact.output import report_path
 from motherlode.mining.exact.rules import extension_need, period_verdict, qualifies
-from motherlode.mining.exact.state import IDLE, NEVER, TO_SETTLE, TO_TIGHTEN, Row, Search
+from motherlode.mining.exact.state import (
+    ENTRY_PADDING,
+    IDLE,
+    NEVER,
+    TO_SETTLE,
+    TO_TIGHTEN,
+    Draft,
+    Row,
+    Search,
+)
+from motherlode.mining.exact.tallies import add_to_tally, clear_tallies
 from motherlode.mining.jit import inline, step
-from motherlode.mining.native.lanes import prefetch
-from motherlode.mining.native.memory import Ids, Words
+from motherlode.mining.native.lanes import LANES, choose, counting_from, prefetch, store
+from motherlode.mining.native.memory import Words
 from motherlode.mining.native.sorting import keep_best
 
 # Another round of pruning pays while the last one dropped more than this part of the entries.
-_WORTHWHILE_DROP = 16
+_WORTHWHILE_DROP = 8
 # Finding a row's best few items pays only if they are few.
 _MAX_ROW_ROOM = 16
-_LOOK_AHEAD = 8
-
-
-@step
-def start_root(search: Search) -> None:
-    """Draft the transactions that hold the path: the included items, or the path of a shard."""
-    draft, offsets, items, values = search.draft, search.offsets, search.item_ids, search.utilities
-    length, count = draft.length, 0
-    for transaction in range(search.transaction_count):
-        start, stop = offsets[transaction], offsets[transaction + 1]
-        held, prefix, most = 0, 0, 0
-        while held < length:
-            place = _find(items, start, stop, search.path[held])
-            if place < 0:
-                break
-            held, prefix = held + 1, prefix + values[place]
-        if held == length and start < stop:
-            for place in range(start, stop):
-                most += max(values[place], 0)
-            row = draft.own_rows[count]
-            row.start, row.stop, row.transaction, row.prefix, row.most = (
-                start,
-                stop,
-                transaction,
-                prefix,
-                most,
-            )
-            count += 1
-    draft.stage, draft.rows, draft.row_count, draft.items, draft.values = (
-        IDLE,
-        draft.own_rows,
-        count,
-        items,
-        values,
-    )
-    if count:
-        open_draft(search, length > 0 and not search.in_shard)
+_LOOK_AHEAD = ENTRY_PADDING
 
 
 @inline
-def _find(items: Ids, start: int, stop: int, item: int) -> int:
-    while start < stop:
-        middle = (start + stop) >> 1
-        if items[middle] == item:
-            return middle
-        start, stop = (middle + 1, stop) if items[middle] < item else (start, middle)
-    return -1
+def row_of(entry: int) -> int:
+    return entry >> 32
+
+
+@inline
+def place_of(entry: int) -> int:
+    return entry & 0xFFFFFFFF
 
 
 @step
-def open_draft(search: Search, may_report: bool) -> None:
-    """Report the path of the draft, and go on with the draft if the path's extensions stand a chance."""
-    draft, rules = search.draft, search.rules
-    rows, count, length = draft.rows, draft.row_count, draft.length
-    utility, bound = 0, 0
+def open_draft(search: Search, rows: Row, count: int, may_report: bool) -> None:
+    """Report the path, given its rows, and start a draft of them if its extensions stand a chance."""
+    draft, rules, length = search.draft, search.rules, search.draft.length
+    own_rows, holders, utility, bound = draft.rows, draft.holders, 0, 0
     for r in range(count):
-        utility += rows[r].prefix
-        bound += max(rows[r].most, 0)
+        row, own = rows[r], own_rows[r]
+        start, stop, transaction, prefix, most = (
+            row.start,
+            row.stop,
+            row.transaction,
+            row.prefix,
+            max(row.most, 0),
+        )
+        own.start, own.stop, own.transaction, own.prefix, own.most = start, stop, transaction, prefix, most
+        holders[r], utility, bound = r, utility + prefix, bound + most
+    draft.row_count = count
     search.candidates += 1
     search.work += count + 32
     if rules.periodic:
@@ -81,149 +67,159 @@ def open_draft(search: Search, may_report: bool) -> None:
         if not may_extend:
             return
         may_report = may_report and spaced
-    if may_report and qualifies(search, length, 0, utility, count):
-        if not rules.closed or closure_size(search, rows, count) == length:
-            report_path(search, length, utility, count)
+    may_report = may_report and qualifies(search, length, 0, utility, count)
+    if may_report and (not rules.closed or closure_size(search) == length):
+        report_path(search, length, utility, count)
     if length < rules.max_length and count >= rules.min_support and bound >= extension_need(search, length):
+        _list_entries(draft)
         draft.stage, draft.rounds = TO_TIGHTEN, 0
+
+
+@inline
+def _list_entries(draft: Draft) -> None:
+    rows, entries, items, count = draft.rows, draft.entries, draft.items, 0
+    for r in range(draft.row_count):
+        start, size = rows[r].start, rows[r].stop - rows[r].start
+        prefetch(items + start)
+        done = 0
+        while True:  # Most rows fit one turn, which writes past their end; the next row overwrites that.
+            store(entries + (count + done), counting_from((r << 32) + start + done))
+            store(entries + (count + done + LANES), counting_from((r << 32) + start + done + LANES))
+            done += 2 * LANES
+            if done >= size:
+                break
+        count += size
+    draft.entry_count = count
 
 
 @step
 def tighten(search: Search) -> None:
     """One round of pruning. Dropping items lowers the rows' `most`, which may let the next round drop more."""
     draft = search.draft
-    entries = _tally(search)
-    search.work += entries + 4 * draft.row_count
+    before = draft.entry_count
+    search.work += 2 * before
+    _tally(search)
     _drop_hopeless(search)
-    dropped = entries - draft.entry_count
     draft.rounds += 1
     if not draft.live_count:
         draft.stage = IDLE
-    elif dropped * _WORTHWHILE_DROP > entries or (dropped and draft.rounds == 1 and search.rules.caps_length):
-        _sift(search)
+        return
+    _sift(search)
+    dropped = before - draft.entry_count
+    if dropped * _WORTHWHILE_DROP > before or (dropped and draft.rounds == 1 and search.rules.caps_length):
         clear_tallies(search.tallies, draft.live, draft.live_count)
     else:
         draft.stage = TO_SETTLE
 
 
 @inline
-def _tally(search: Search) -> int:
-    """Fill the tallies and the list of live items, and return the number of entries."""
-    draft, tallies = search.draft, search.tallies
-    rows, row_count, items, live = draft.rows, draft.row_count, draft.items, draft.live
-    count, entries = 0, 0
-    for r in range(row_count):
-        prefetch(items + rows[min(r + _LOOK_AHEAD, row_count - 1)].start)
-        row = rows[r]
-        size = row.stop - row.start
-        count = tally_items(tallies, live, count, items + row.start, size, max(row.most, 0))
-        entries += size
+def _tally(search: Search) -> None:
+    """Fill the tallies, the stakes if they are wanted, and the list of live items."""
+    draft, rules, tallies, stakes = search.draft, search.rules, search.tallies, search.stakes
+    rows, entries, items, values, live = draft.rows, draft.entries, draft.items, draft.values, draft.live
+    size, count = draft.entry_count, 0
+    for n in range(size):
+        prefetch(items + place_of(entries[n + _LOOK_AHEAD]))
+        count = add_to_tally(tallies, live, count, items[place_of(entries[n])], rows[row_of(entries[n])].most)
     draft.live_count = count
-    if search.rules.weighs_columns:
-        _tally_stakes(search)
-    return entries
+    if not rules.weighs_columns:
+        return
+    for n in range(count):
+        stakes[live[n]].own = stakes[live[n]].base = 0
+    for n in range(size):
+        prefetch(values + place_of(entries[n + _LOOK_AHEAD]))
+        place, base = place_of(entries[n]), max(rows[row_of(entries[n])].prefix, 0)
+        stake = stakes[items[place]]
+        stake.own, stake.base = stake.own + max(values[place], 0), stake.base + base
+    if rules.caps_length and 1 < rules.max_length - draft.length <= _MAX_ROW_ROOM:
+        _bound_by_best_few(search, rules.max_length - draft.length, search.more_words)
 
 
 @step
-def _tally_stakes(search: Search) -> None:
-    """Fill the stakes and, under a length limit, bound each row by its best few items alone."""
-    draft, stakes, best = search.draft, search.stakes, search.more_words
-    items, values = draft.items, draft.values
-    room = search.rules.max_length - draft.length
-    capped = search.rules.caps_length and room <= _MAX_ROW_ROOM
+def _bound_by_best_few(search: Search, room: int, best: Words) -> None:
+    """Redo the tallies' bounds, counting in each row only as many items as there is room for."""
+    draft, tallies = search.draft, search.tallies
+    entries, items, values = draft.entries, draft.items, draft.values
     for n in range(draft.live_count):
-        stake = stakes[draft.live[n]]
-        stake.own = stake.base = 0
-        if capped:
-            search.tallies[draft.live[n]].bound = 0
-    for r in range(draft.row_count):
-        prefetch(values + draft.rows[min(r + _LOOK_AHEAD, draft.row_count - 1)].start)
-        row = draft.rows[r]
-        base = max(row.prefix, 0)
-        for place in range(row.start, row.stop):
-            stake = stakes[items[place]]
-            stake.own += max(values[place], 0)
-            stake.base += base
-        if capped:
-            _tally_capped(search, row, room, best)
-
-
-@inline
-def _tally_capped(search: Search, row: Row, room: int, best: Words) -> None:
-    items, values = search.draft.items, search.draft.values
-    for n in range(room):
-        best[n] = 0
-    for place in range(row.start, row.stop):
-        keep_best(best, room, values[place])
-    others, last = row.prefix, best[room - 1]
-    for n in range(room - 1):
-        others += best[n]
-    for place in range(row.start, row.stop):
-        search.tallies[items[place]].bound += max(others + min(values[place], last), 0)
+        tallies[draft.live[n]].bound = 0
+    stop = 0
+    while stop < draft.entry_count:
+        start, r = stop, row_of(entries[stop])
+        for n in range(room):
+            best[n] = 0
+        while stop < draft.entry_count and row_of(entries[stop]) == r:
+            keep_best(best, room, values[place_of(entries[stop])])
+            stop += 1
+        others, last = draft.rows[r].prefix, best[room - 1]
+        for n in range(room - 1):
+            others += best[n]
+        for n in range(start, stop):
+            place = place_of(entries[n])
+            tallies[items[place]].bound += max(others + min(values[place], last), 0)
 
 
 @inline
 def _drop_hopeless(search: Search) -> None:
     """Cut the live items down to those worth keeping, and clear the others' tallies."""
     draft, rules, tallies, live = search.draft, search.rules, search.tallies, search.draft.live
-    need, min_support, at_root = extension_need(search, draft.length), rules.min_support, search.depth < 0
-    weighed = False
-    while True:
-        count, entries = 0, 0
+    if search.depth < 0:
         for n in range(draft.live_count):
-            item = live[n]
-            tally = tallies[item]
-            keep = (tally.bound >= need) & (tally.support >= min_support)
-            if at_root:
-                keep &= search.root_rank[item] >= 0
-            if weighed:
-                keep &= search.stakes[item].useful != 0
-            tally.bound, tally.support = tally.bound * keep, tally.support * keep
-            live[count] = item
-            count, entries = count + keep, entries + tally.support
-        draft.live_count, draft.entry_count = count, entries
-        if weighed or not rules.weighs_columns or not count:
-            return
-        weighed = True
-        if not weigh_draft(search):
-            min_support = draft.row_count + 1
+            tallies[live[n]].support *= search.root_rank[live[n]] >= 0
+    need = extension_need(search, draft.length)
+    _keep_supported(search, need)
+    if rules.weighs_columns and draft.live_count:
+        hopeful = weigh_draft(search)
+        for n in range(draft.live_count):
+            tallies[live[n]].support *= hopeful & search.stakes[live[n]].useful
+        _keep_supported(search, need)
+
+
+@inline
+def _keep_supported(search: Search, need: int) -> None:
+    tallies, live, min_support, count = search.tallies, search.draft.live, search.rules.min_support, 0
+    for n in range(search.draft.live_count):
+        item = live[n]
+        tally = tallies[item]
+        keep = (tally.bound >= need) & (tally.support >= min_support)
+        tally.bound, tally.support = choose(keep, tally.bound, 0), choose(keep, tally.support, 0)
+        live[count] = item
+        count += keep
+    search.draft.live_count = count
 
 
 @step
 def weigh_draft(search: Search) -> bool:
     draft, base = search.draft, NEVER
-    for r in range(draft.row_count):
-        base = add_to_base(base, draft.rows[r].prefix)
+    for n in range(draft.row_count):
+        base = add_to_base(base, draft.rows[draft.holders[n]].prefix)
     return weigh_columns(search, draft.live, draft.live_count, draft.length, base, draft.row_count)
 
 
 @inline
 def _sift(search: Search) -> None:
-    """Copy the live entries to the draft's own memory, leaving out rows that are now too short to matter."""
+    """Keep the entries of live items, and bring the rows that still hold any up to date."""
     draft, tallies = search.draft, search.tallies
-    rows, row_count, items, values = draft.rows, draft.row_count, draft.items, draft.values
-    kept_rows, kept_items, kept_values = draft.own_rows, draft.own_items, draft.own_values
-    shortest = max(1, search.rules.min_length - draft.length)
-    count, end = 0, 0
-    for r in range(row_count):
-        prefetch(values + rows[min(r + _LOOK_AHEAD, row_count - 1)].start)
-        row, start = rows[r], end
-        transaction, prefix, most = row.transaction, row.prefix, row.prefix
-        for place in range(row.start, row.stop):
-            item, value = items[place], values[place]
-            keep = tallies[item].support != 0
-            kept_items[end], kept_values[end] = item, value
-            end += keep
-            most += max(value, 0) * keep
-        kept = kept_rows[count]
-        kept.start, kept.stop, kept.transaction, kept.prefix, kept.most = (
-            start,
-            end,
-            transaction,
-            prefix,
-            most,
-        )
-        long_enough = end - start >= shortest
-        count += long_enough
-        end = end if long_enough else start
-    draft.rows, draft.row_count, draft.items, draft.values = kept_rows, count, kept_items, kept_values
+    rows, holders, entries, items, values = (
+        draft.rows,
+        draft.holders,
+        draft.entries,
+        draft.items,
+        draft.values,
+    )
+    size = 0
+    for n in range(draft.entry_count):
+        entry = entries[size] = entries[n]
+        size += tallies[items[place_of(entry)]].support != 0
+    count, last, most = 0, -1, 0
+    for n in range(size):
+        prefetch(values + place_of(entries[n + _LOOK_AHEAD // 4]))
+        r = row_of(entries[n])
+        most = choose(r == last, most, rows[r].prefix) + max(values[place_of(entries[n])], 0)
+        rows[r].stop, rows[r].most, holders[count] = n + 1, max(most, 0), r
+        count, last = count + (r != last), r
+    start, shortest = 0, search.rules.min_length - draft.length
+    for n in range(count):
+        row = rows[holders[n]]
+        row.start, row.most = start, row.most if row.stop - start >= shortest else 0
+        start = row.stop
+    draft.row_count, draft.entry_count = count, size

@@ -1,7 +1,8 @@
 """The search loop. It runs for a slice of work and returns, so that Python can steer between slices."""
 
 from motherlode.mining.exact.dense import branch_dense
-from motherlode.mining.exact.draft import start_root, tighten
+from motherlode.mining.exact.draft import tighten
+from motherlode.mining.exact.root import start_root
 from motherlode.mining.exact.settle import settle
 from motherlode.mining.exact.state import (
     FINISHED,

@@ -9,6 +9,7 @@ from motherlode.mining.exact.closure import (
     number_rivals,
     tag_rivals,
 )
+from motherlode.mining.exact.draft import place_of, row_of
 from motherlode.mining.exact.rules import extension_need
 from motherlode.mining.exact.space import aligned, has_room
 from motherlode.mining.exact.state import MERGE_TABLE_BITS, Head, Matrix, Node, Search
@@ -17,6 +18,7 @@ from motherlode.mining.native.lanes import (
     LANES,
     at_least,
     bit_length,
+    choose,
     load,
     positive,
     running_sum,
@@ -68,14 +70,11 @@ def place_row(table: Ids, slots: int, heads: Head, count: int, mask: int, prefix
     if slots >= 0:
         slot = (mask * _SCRAMBLER) >> (64 - MERGE_TABLE_BITS) & slots
         twin = min(table[slot], count)
-        place = twin if heads[twin].mask == mask else count
+        place = choose(heads[twin].mask == mask, twin, count)
         table[slot] = place
-    head, merged = heads[place], -(place < count)
-    head.mask, head.prefix, head.support = (
-        mask,
-        (head.prefix & merged) + prefix,
-        (head.support & merged) + support,
-    )
+    heads[count].prefix = heads[count].support = 0
+    head = heads[place]
+    head.mask, head.prefix, head.support = mask, head.prefix + prefix, head.support + support
     return place
 
 
@@ -128,28 +127,35 @@ def build_dense(search: Search, node: Node) -> bool:
 
 @inline
 def _fill(search: Search, node: Node) -> None:
-    draft, tallies, column_of, tags = search.draft, search.tallies, search.column_of, search.more_words
-    items, values, width, tag_count = draft.items, draft.values, node.width, node.matrix.tag_count
-    slots, count = slot_mask(search, draft.row_count), 0
-    columns, kept_values = search.spare_ids, search.spare_words
-    for r in range(draft.row_count):
-        row, mask, size = draft.rows[r], 0, 0
-        for place in range(row.start, row.stop):
-            column, is_live = column_of[items[place]], tallies[items[place]].support != 0
-            columns[size], kept_values[size] = column, values[place]
-            mask |= is_live << (column & 63)
-            size += is_live
-        to = place_row(search.merge_table, slots, node.heads, count, mask, row.prefix, 1)
-        cells = node.cells + to * width
-        if to == count:
-            for start in range(0, width, LANES):
-                store(cells + start, splat(0))
-        for n in range(size):
-            cells[columns[n]] += kept_values[n]
+    draft, column_of, masks, places = search.draft, search.column_of, search.row_words, search.selected
+    entries, items, values, cells, width = draft.entries, draft.items, draft.values, node.cells, node.width
+    last, mask = -1, 0
+    for n in range(draft.entry_count):
+        r = row_of(entries[n])
+        masks[r] = mask = choose(r == last, mask, 0) | 1 << column_of[items[place_of(entries[n])]]
+        last = r
+
+    slots, tags, tag_count, count = (
+        slot_mask(search, draft.row_count),
+        search.more_words,
+        node.matrix.tag_count,
+        0,
+    )
+    for n in range(draft.row_count):
+        r = draft.holders[n]
+        to = places[r] = place_row(
+            search.merge_table, slots, node.heads, count, masks[r], draft.rows[r].prefix, 1
+        )
         if tag_count:
-            tags[TRANSACTION_TAG], tags[COLUMNS_TAG] = row.transaction, mask
+            tags[TRANSACTION_TAG], tags[COLUMNS_TAG] = draft.rows[r].transaction, masks[r]
             if tag_count > RIVALS_TAG:
-                tag_rivals(search, row.transaction, tags, tag_count)
+                tag_rivals(search, draft.rows[r].transaction, tags, tag_count)
             merge_tags(node.tags + to * tag_count, tags, tag_count, to < count)
         count += to == count
     node.row_count = count
+
+    for start in range(0, count * width, LANES):
+        store(cells + start, splat(0))
+    for n in range(draft.entry_count):
+        place = place_of(entries[n])
+        cells[places[row_of(entries[n])] * width + column_of[items[place]]] += values[place]

@@ -3,7 +3,7 @@
 from motherlode.mining.exact.state import Matrix, Search
 from motherlode.mining.jit import inline, step
 from motherlode.mining.native.lanes import count_bits, lowest_bit
-from motherlode.mining.native.memory import Ids
+from motherlode.mining.native.memory import Ids, Words
 from motherlode.mining.ranking.kernels import GROUP_HEADER, Record
 
 
@@ -36,11 +36,11 @@ def report_path(search: Search, length: int, utility: int, support: int) -> None
 
 @inline
 def report_columns(
-    search: Search, matrix: Matrix, chosen: int, free: int, utility: int, support: int
+    search: Search, matrix: Matrix, chosen: int, free: int, sums: Words, utility: int, support: int
 ) -> None:
     """Report `chosen | free`, and each itemset that still qualifies with some free columns left out.
 
-    Leaving one out changes no support, and takes off its sum in `search.column_sums`, which is not negative.
+    Leaving one out changes no support, and takes off its entry in `sums`, which is not negative.
     """
     output = search.output
     if output.group < 0:
@@ -49,7 +49,7 @@ def report_columns(
     floor, fewest = search.rules.floor, search.rules.min_length - matrix.fixed_length
     _write(family, chosen | free, utility, support, group)
     while free:
-        bit, loss = free & -free, search.column_sums[lowest_bit(free)]
+        bit, loss = free & -free, sums[lowest_bit(free)]
         free ^= bit
         for n in range(size):
             mask, less = family[n].mask ^ bit, family[n].utility - loss

@@ -16,7 +16,6 @@ from motherlode.mining.exact.terms import Terms
 from motherlode.mining.native.memory import address
 from motherlode.mining.ranking.kernels import GROUP_HEADER
 from motherlode.mining.ranking.packed import RECORD, Packed
-import os
 
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 14, 1 << 21
 _SMALLEST_NODE = 1 << 15
@@ -29,7 +28,6 @@ class Searcher:
         self._arrays: list[NDArray[Any]] = []
         # Scratch lists also serve for a dense node's columns, and vectors are read past their end.
         items, rows = data.item_count + 2 * state.MAX_DENSE_COLUMNS, data.transaction_count + 1
-        entries = len(data.item_ids) + 1
         self._path = np.empty(items, np.int32)
         self._root_rank = np.empty(data.item_count, np.int32)
         self._nodes = (Node * (terms.longest + 2))()
@@ -37,9 +35,9 @@ class Searcher:
         self._output = Output()
         self._draft = Draft(
             live=self._new(items, np.int32),
-            own_rows=self._new(rows, Row),
-            own_items=self._new(entries, np.int32),
-            own_values=self._new(entries, np.int64),
+            rows=self._new(rows, Row),
+            holders=self._new(rows, np.int32),
+            entries=self._new(len(data.item_ids) + state.ENTRY_PADDING, np.int64),
         )
         self._search = Search(
             draft=address(self._draft),
@@ -52,8 +50,6 @@ class Searcher:
             item_ids=address(terms.item_ids),
             utilities=address(terms.utilities),
             root_rank=address(self._root_rank),
-            root_step=int(os.environ.get("RS", 1)),
-            inner_step=int(os.environ.get("IS", -1)),
             tallies=self._new(items, Tally, zeroed=True),
             stakes=self._new(items, Stake),
             census=self._new(items, Tally, zeroed=terms.problem.spec.closed),
@@ -85,6 +81,10 @@ class Searcher:
     def unreported(self) -> int:
         return self._output.count
 
+    @property
+    def has_root(self) -> bool:
+        return self._search.depth >= 0
+
     def begin(self, task: Task) -> None:
         search = self._search
         self._task, self._candidates_before = task, self.candidates
@@ -101,7 +101,7 @@ class Searcher:
         else:
             self._root_rank[:] = -1
             self._root_rank[task.columns] = 2 * np.arange(len(task.columns))
-            self._root_rank[task.pending] += 1
+            self._root_rank[task.pending or []] += 1
 
     def run_slice(self, work: int) -> bool:
         """Do about so much work, or search until `interrupt`. False once the task is finished."""
@@ -132,8 +132,6 @@ class Searcher:
 
     def share_left(self) -> float:
         """The estimated part of the whole search that this thread has yet to do."""
-        if self._search.depth < 0:
-            return self._task.share if self._draft.stage != state.IDLE else 0.0
         return sum(share * pending_count(self._nodes[depth]) for depth, share in self._branch_shares(6))
 
     def donate(self) -> Branches | None:
@@ -187,7 +185,7 @@ class Searcher:
         )
 
     def _open_block(self) -> None:
-        spare_records = (1 << state.MAX_FREE_COLUMNS) + 1
+        spare_records = state.MOST_FINDS_PER_STEP + 1
         spare_ids = GROUP_HEADER + self._terms.longest + state.MAX_DENSE_COLUMNS
         if len(self._records) <= spare_records:
             self._records = np.empty(self._block_size + spare_records, RECORD)

@@ -1,9 +1,10 @@
 """Turning a tightened draft into a node: ordering its columns, and choosing its shape and its branches."""
 
-from motherlode.mining.exact.closure import clear_tallies, closure_size
+from motherlode.mining.exact.closure import closure_size
 from motherlode.mining.exact.draft import weigh_draft
 from motherlode.mining.exact.matrix import build_dense
 from motherlode.mining.exact.state import IDLE, MAX_DENSE_COLUMNS, NEVER, Node, Search
+from motherlode.mining.exact.tallies import clear_tallies
 from motherlode.mining.exact.wide import build_wide
 from motherlode.mining.jit import inline, step
 from motherlode.mining.native.lanes import bit_length, count_bits
@@ -11,7 +12,7 @@ from motherlode.mining.native.sorting import sort_words
 from motherlode.mining.ranking.kernels import AVERAGE_UTILITY, SUPPORT
 
 # A matrix with more empty cells than this for each entry is slower than sparse rows, unless it is tiny.
-_MAX_CELLS_PER_ENTRY = 12
+_MAX_CELLS_PER_ENTRY = 8
 _TINY_ROW_COUNT = 32
 _KEY_BITS = 31
 
@@ -27,7 +28,7 @@ def settle(search: Search) -> bool:
     _order_columns(search, fixed_order)
     hopeful = draft.length + count >= rules.min_length and (not rules.weighs_columns or weigh_draft(search))
     if hopeful and rules.closed:
-        hopeful = closure_size(search, draft.rows, draft.row_count) == draft.length + common
+        hopeful = closure_size(search) == draft.length + common
     if hopeful:
         is_full = draft.row_count * count <= _MAX_CELLS_PER_ENTRY * draft.entry_count
         if count <= MAX_DENSE_COLUMNS and (is_full or draft.row_count <= _TINY_ROW_COUNT):
@@ -57,7 +58,7 @@ def _order_columns(search: Search, fixed_order: bool) -> None:
         if fixed_order:
             keys[n] = -search.root_rank[item]
         elif rules.measure == AVERAGE_UTILITY:
-            keys[n] = rules.cost[item] // 2 - search.stakes[item].own // 2
+            keys[n] = search.stakes[item].own // 2 - rules.cost[item] // 2
         else:
             keys[n] = tally.support if rules.measure == SUPPORT else tally.bound
         low, high = min(low, keys[n]), max(high, keys[n])
@@ -91,6 +92,6 @@ def _plan_branches(search: Search, node: Node, fixed_order: bool, common: int) -
 
     # The root starts with the small subtrees of its best columns, whose finds raise the bar early. Where
     # all the columns are common, the best itemsets are the longest, and falling order meets those first.
-    node.step = -1 if common == count else search.root_step if search.depth < 0 else search.inner_step
+    node.step = 1 if search.depth < 0 and common < count else -1
     node.next, node.left = 0 if node.step > 0 else count - 1, count
     node.branch_count = count_bits(node.pending) if node.is_dense else count

@@ -14,9 +14,13 @@ from motherlode.mining.native.memory import Ids, Int32, Struct, Words, struct
 from motherlode.mining.ranking.kernels import Record
 
 MAX_DENSE_COLUMNS = 63
-MAX_FREE_COLUMNS = 12
-"""A dense branch reports every good subset of its free columns at once, so at most 2**12 itemsets."""
+MAX_FREE_COLUMNS = 10
+SWEPT_COLUMNS = 4
+MOST_FINDS_PER_STEP = 1 << (MAX_FREE_COLUMNS + SWEPT_COLUMNS)
+"""A dense branch reports at once every good subset of its free and its swept columns."""
 MERGE_TABLE_BITS = 18
+ENTRY_PADDING = 96
+"""How far past the draft's last entry the kernels may read or write."""
 NEVER = -(2**63)
 """A bound that reaches no threshold."""
 
@@ -66,18 +70,20 @@ class Draft(Struct):
     stage: int
     rounds: int
     length: int
-    rows: Row
-    row_count: int
     items: Ids
     values: Words
-    """The entries that `rows` refer to: the parent's at first, then the draft's own."""
+    """The parent's entries, or the dataset's."""
+    entries: Words
+    entry_count: int
+    """The live entries, row by row: each is its row's number above its place in `items` and `values`."""
+    rows: Row
+    """Their ranges are places in the parent at first, and in `entries` after a round of pruning."""
+    holders: Ids
+    row_count: int
+    """The numbers of the rows that hold a live item."""
     live: Ids
     live_count: int
     """The items in play, which become the columns."""
-    entry_count: int
-    own_rows: Row
-    own_items: Ids
-    own_values: Words
 
 
 @struct
@@ -118,6 +124,7 @@ class Node(Struct):
     """The pending branches are `left` columns from `next` on, `step` apart."""
     items: Ids
     bounds: Words
+    """By column, the most that its branch can yield; NEVER for a branch that is not to be taken."""
     starts: Words
     rows: Row
     entry_items: Ids
@@ -209,8 +216,6 @@ class Search(Struct):
     root_rank: Ids
     """By item: -1 if the root may not add it. In a shard, twice its column, plus 1 if its branch is pending."""
     in_shard: int
-    inner_step: int
-    root_step: int
 
     # Scratch. These have a place per item:
     tallies: Tally

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motherlode.mining.exact.collector import Bar
-from motherlode.mining.exact.state import Matrix, Node
+from motherlode.mining.exact.state import NEVER, Matrix, Node
 from motherlode.mining.native.memory import view
 
 
@@ -56,7 +56,7 @@ class Branches:
         else:
             numbers = node.next + node.step * np.arange(node.left)
             columns = view(node.items, int(numbers.max()) + 1, np.int32)
-            pending = columns[numbers]
+            pending = columns[numbers[view(node.bounds, len(columns), np.int64)[numbers] != NEVER]]
         return Root(self.path, self.share, columns.tolist(), pending.tolist())
 
 
@@ -88,8 +88,17 @@ def _bits(mask: int) -> list[int]:
     return [bit for bit in range(mask.bit_length()) if mask >> bit & 1]
 
 
-def to_shards(tasks: list[Task], pieces: int, bar: Bar | None) -> tuple[bytes, ...]:
+@dataclass(frozen=True)
+class Shard:
+    tasks: list[Task]
+    bar: Bar | None = None
+    may_descend: bool = True
+    """False once `descend` has been tried in vain, so that every shard does not try it again."""
+
+
+def to_shards(whole: Shard, pieces: int) -> tuple[bytes, ...]:
     """Deal the tasks into at most `pieces` shards of about equal share, splitting the large ones."""
+    tasks = list(whole.tasks)
     fair = sum(task.share for task in tasks) / pieces
     for task in tasks:  # The list grows, so the halves are halved in their turn.
         while isinstance(task, Branches) and task.share > 1.5 * fair and pending_count(task.node) > 1:
@@ -98,15 +107,12 @@ def to_shards(tasks: list[Task], pieces: int, bar: Bar | None) -> tuple[bytes, .
     for task in sorted(tasks, key=lambda task: -task.share):
         lightest = min(shards, key=lambda roots: (sum(root.share for root in roots), len(roots)))
         lightest.append(task if isinstance(task, Root) else task.as_root())
-    return tuple(_encode(roots, bar) for roots in shards if roots)
+    common = {"bar": whole.bar and astuple(whole.bar), "may_descend": whole.may_descend}
+    contents = ({"roots": [vars(root) for root in roots], **common} for roots in shards if roots)
+    return tuple(zlib.compress(json.dumps(content).encode(), 1) for content in contents)
 
 
-def _encode(roots: list[Root], bar: Bar | None) -> bytes:
-    content = {"roots": [vars(root) for root in roots], "bar": bar and astuple(bar)}
-    return zlib.compress(json.dumps(content).encode(), 1)
-
-
-def from_shard(shard: bytes) -> tuple[list[Task], Bar | None]:
+def from_shard(shard: bytes) -> Shard:
     content = json.loads(zlib.decompress(shard))
-    bar = content["bar"]
-    return [Root(**root) for root in content["roots"]], bar and Bar(bar[0], bar[1], tuple(bar[2]), bar[3])
+    bar = content["bar"] and Bar(*content["bar"][:2], tuple(content["bar"][2]), content["bar"][3])
+    return Shard([Root(**root) for root in content["roots"]], bar, content["may_descend"])

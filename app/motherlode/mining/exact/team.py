@@ -2,33 +2,41 @@
 
 import threading
 import time
+from collections.abc import Callable
 
-from motherlode.mining.control import Control
 from motherlode.mining.exact.collector import Collector
 from motherlode.mining.exact.searcher import Searcher
 from motherlode.mining.exact.tasks import Task
 from motherlode.mining.exact.terms import Terms
 
 # A few milliseconds: short enough to stop at once, long enough that Python's part is negligible.
-WORK_PER_SLICE = 3_000_000
+WORK_PER_SLICE = 2_000_000
 # A search shorter than this is over before a second thread could help.
 SECONDS_ALONE = 0.002
 _SECONDS_BETWEEN_REPORTS = 0.05
 
 
 class Team:
-    def __init__(self, terms: Terms, collector: Collector, control: Control, tasks: list[Task], threads: int):
-        self.tasks = tasks
-        """The tasks that no thread has taken: after `run`, what a pause left undone."""
-        self.timed_out = False
-        self._terms, self._collector, self._control = terms, collector, control
-        self._whole = sum(task.share for task in tasks) or 1.0
+    """Between slices, each thread asks `must_stop`, and now and then calls `report(part done, finds)`."""
+
+    def __init__(
+        self,
+        terms: Terms,
+        collector: Collector,
+        threads: int,
+        must_stop: Callable[[], bool],
+        report: Callable[[float, int], None],
+    ) -> None:
+        self._terms, self._collector, self._must_stop, self._report = terms, collector, must_stop, report
         self._began = time.monotonic()
         self._unstarted = threads - 1
         self._threads: list[threading.Thread] = []
-        self._shares: dict[Searcher, float] = {}
         self._changed = threading.Condition()
-        self._busy = self._waiting = 0
+        # The condition guards these.
+        self._tasks: list[Task] = []
+        self._whole = 1.0
+        self._shares: dict[Searcher, float] = {}
+        self._busy = 0
         self._stopping = False
         self._failure: BaseException | None = None
 
@@ -40,13 +48,15 @@ class Team:
     def threads_used(self) -> int:
         return len(self._threads) + 1
 
-    def run(self) -> None:
-        """Search on this thread and others until the tasks are done, or the search must stop."""
+    def run(self, tasks: list[Task]) -> list[Task]:
+        """Search on this thread and others, and return the tasks that a stop left undone."""
+        self._tasks, self._whole = list(tasks), sum(task.share for task in tasks) or 1.0
         self._work()
         for thread in self._threads:
             thread.join()
         if self._failure:
             raise self._failure
+        return self._tasks
 
     def _work(self) -> None:
         try:
@@ -63,62 +73,59 @@ class Team:
 
     def _next_task(self) -> Task | None:
         with self._changed:
-            while not self.tasks and self._busy and not self._stopping:
-                self._waiting += 1
+            while not self._tasks and self._busy and not self._stopping:
                 for searcher in self._shares:
                     searcher.interrupt()
                 self._changed.wait()
-                self._waiting -= 1
-            if self._stopping or not self.tasks:
+            if self._stopping or not self._tasks:
                 self._changed.notify_all()
                 return None
             self._busy += 1
-            return self.tasks.pop(0)
+            return self._tasks.pop(0)
 
     def _do(self, searcher: Searcher, task: Task) -> None:
         searcher.begin(task)
-        self._shares[searcher], reported, left = task.share, time.monotonic(), []
-        while (unfinished := searcher.run_slice(WORK_PER_SLICE)) and not self._must_stop():
-            if self._unstarted or self._waiting > len(self.tasks):
+        self._shares[searcher], reported = task.share, time.monotonic()
+        while (unfinished := searcher.run_slice(WORK_PER_SLICE)) and not self._stops():
+            if self._unstarted or self._hungry > 0:
                 self._share_out(searcher)
-            if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
-                self._report(searcher)
+            if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS and searcher.has_root:
+                self._note_progress(searcher)
                 reported = time.monotonic()
-        if unfinished and self._control.pieces and not (self.timed_out or self._failure):
-            left = searcher.surrender()
-        elif self.tasks:
-            self._must_stop()
+        left = searcher.surrender() if unfinished and not self._failure else []
+        if self._tasks:
+            self._stops()
         with self._changed:
-            self.tasks += left
+            self._tasks += left
             self._shares[searcher] = 0.0
             self._busy -= 1
 
-    def _must_stop(self) -> bool:
-        self._control.raise_if_cancelled()
-        self.timed_out |= time.monotonic() - self._began > self._terms.problem.spec.time_limit
-        if self.timed_out or self._control.pieces:
+    def _stops(self) -> bool:
+        if self._must_stop():
             self._stopping = True
         return self._stopping
 
+    @property
+    def _hungry(self) -> int:
+        """The threads that have no task, and none waiting for them."""
+        return self.threads_used - self._busy - len(self._tasks)
+
     def _share_out(self, searcher: Searcher) -> None:
+        """Feed the hungry threads, and start another if there is work for it."""
         if time.monotonic() - self._began < SECONDS_ALONE:
             return
         with self._changed:
-            while self._waiting + self._unstarted > len(self.tasks) and (task := searcher.donate()):
-                self.tasks.append(task)
+            while self._hungry + bool(self._unstarted) > 0 and (task := searcher.donate()):
+                self._tasks.append(task)
                 self._changed.notify()
-                if self._unstarted and self._waiting < len(self.tasks):
-                    break
-            start_another = self._unstarted and self._waiting < len(self.tasks) and not self._stopping
-            if start_another:
+            if self._unstarted and self._hungry < 0 and not self._stopping:
                 self._unstarted -= 1
                 self._threads.append(threading.Thread(target=self._work, name="motherlode-search"))
                 self._threads[-1].start()
 
-    def _report(self, searcher: Searcher) -> None:
+    def _note_progress(self, searcher: Searcher) -> None:
         with self._changed:
             self._shares[searcher] = searcher.share_left()
-            left = sum(self._shares.values()) + sum(task.share for task in self.tasks)
+            left = sum(self._shares.values()) + sum(task.share for task in self._tasks)
             found = self._collector.count + sum(each.unreported for each in self._shares)
-            self._control.progress = max(self._control.progress, min(1 - left / self._whole, 0.99))
-            self._control.found = min(found, self._terms.problem.keep)
+        self._report(1 - left / self._whole, found)

@@ -25,7 +25,7 @@ class Terms:
         self.offsets = np.ascontiguousarray(data.offsets, np.int64)
         self.item_ids = np.ascontiguousarray(data.item_ids, np.int32)
         self.utilities = np.ascontiguousarray(data.utilities, np.int64)
-        self.longest = int(np.diff(data.offsets).max(initial=1))
+        self.longest = data.longest
         self._allowed = problem.allowed.astype(np.int32)
         self._caps_length = problem.max_length < self.longest
         self._always_weighs = self._caps_length or spec.measure == "average_utility" or spec.span_categories

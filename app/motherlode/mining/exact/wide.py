@@ -2,16 +2,17 @@
 
 from ctypes import sizeof
 
-from motherlode.mining.exact.draft import open_draft
+from motherlode.mining.exact.draft import open_draft, place_of, row_of
 from motherlode.mining.exact.rules import extension_need
 from motherlode.mining.exact.space import aligned, has_room
-from motherlode.mining.exact.state import NEVER, Node, Row, Search
+from motherlode.mining.exact.state import NEVER, Draft, Node, Row, Search
 from motherlode.mining.jit import inline, step
+from motherlode.mining.native.lanes import prefetch
 from motherlode.mining.native.memory import caster, ids, words
-from motherlode.mining.native.sorting import rank_of
 
 _rows = caster(Row)
 _ROW_SIZE = sizeof(Row)
+_LOOK_AHEAD = 12
 
 
 @step
@@ -35,46 +36,55 @@ def build_wide(search: Search, node: Node) -> bool:
     )
     node.starts, node.entry_items, node.items = words(starts_at), ids(entry_items_at), ids(items_at)
 
-    # While the rows are filed, `starts[c + 1]` is column c's next free place; it ends as c + 1's start.
-    node.starts[0] = node.starts[1] = 0
+    _file_by_column(search, node)
+    for n in range(draft.row_count):
+        row = draft.rows[draft.holders[n]]
+        row.stop, row.most = row.start, row.prefix
     for column in range(count):
-        node.items[column], node.bounds[column] = draft.live[column], 0
-        node.starts[column + 2] = node.starts[column + 1] + search.tallies[draft.live[column]].support
-    end = 0
-    for r in range(draft.row_count):
-        end = _file_row(search, node, draft.rows[r], end)
-    for column in range(count):
-        node.bounds[column] = min(node.bounds[column], search.tallies[draft.live[column]].bound)
+        node.items[column] = item = draft.live[column]
+        node.bounds[column] = min(_finish_column(draft, node, column), search.tallies[item].bound)
     search.work += 4 * entries
     return True
 
 
 @inline
-def _file_row(search: Search, node: Node, row: Row, start: int) -> int:
-    """Store a row's live entries from `start` on in column order, and file it under each of its columns."""
-    draft, tallies, column_of = search.draft, search.tallies, search.column_of
-    items, values, columns, ordered = draft.items, draft.values, search.spare_ids, search.more_ids
-    loose_values, size = search.spare_words, 0
-    for place in range(row.start, row.stop):
-        columns[size], loose_values[size] = column_of[items[place]], values[place]
-        size += tallies[items[place]].support != 0
-    entry_items, entry_values = node.entry_items + start, node.entry_values + start
-    for n in range(size):
-        rank = rank_of(columns[n], columns, size)
-        ordered[rank], entry_values[rank] = columns[n], loose_values[n]
-
-    free_places, bounds, rows, item_of = node.starts + 1, node.bounds, node.rows, node.items
-    transaction, prefix, earlier = row.transaction, row.prefix, 0
-    for n in range(size):
-        column, value = ordered[n], entry_values[n]
-        entry_items[n] = item_of[column]
-        filed, most = rows[free_places[column]], prefix + value + earlier
+def _file_by_column(search: Search, node: Node) -> None:
+    """Give each entry a row under its column, which for now holds the draft row's number and the value."""
+    draft, column_of, rows = search.draft, search.column_of, node.rows
+    entries, items, values = draft.entries, draft.items, draft.values
+    # `starts[c + 1]` is column c's next free place, and so ends up as the start of column c + 1.
+    node.starts[0] = node.starts[1] = 0
+    for column in range(draft.live_count):
+        node.starts[column + 2] = node.starts[column + 1] + search.tallies[draft.live[column]].support
+    free_places = node.starts + 1
+    for n in range(draft.entry_count):
+        place = place_of(entries[n])
+        column = column_of[items[place]]
+        filed = rows[free_places[column]]
         free_places[column] += 1
-        filed.start, filed.stop, filed.transaction = start, start + n, transaction
-        filed.prefix, filed.most = prefix + value, most
-        bounds[column] += max(most, 0)
-        earlier += max(value, 0)
-    return start + size
+        prefetch(filed[2])
+        filed.transaction, filed.prefix = row_of(entries[n]), values[place]
+
+
+@inline
+def _finish_column(draft: Draft, node: Node, column: int) -> int:
+    """Append the column to the rows that hold it, complete its own rows, and return its branch's bound."""
+    rows, draft_rows, entry_items, entry_values = node.rows, draft.rows, node.entry_items, node.entry_values
+    item, last, bound = node.items[column], draft.entry_count - 1, 0
+    for n in range(node.starts[column], node.starts[column + 1]):
+        prefetch(draft_rows[rows[min(n + 2 * _LOOK_AHEAD, last)].transaction])
+        coming = draft_rows[rows[min(n + _LOOK_AHEAD, last)].transaction]
+        prefetch(entry_items + coming.stop)
+        prefetch(entry_values + coming.stop)
+        filed = rows[n]
+        row, value = draft_rows[filed.transaction], filed.prefix
+        start, stop, transaction, prefix, most = row.start, row.stop, row.transaction, row.prefix, row.most
+        entry_items[stop], entry_values[stop] = item, value
+        row.stop, row.most = stop + 1, most + max(value, 0)
+        filed.start, filed.stop, filed.transaction = start, stop, transaction
+        filed.prefix, filed.most = prefix + value, most + value
+        bound += max(most + value, 0)
+    return bound
 
 
 @step
@@ -88,7 +98,6 @@ def branch_wide(search: Search, node: Node) -> None:
         if node.bounds[column] >= need and count >= search.rules.min_support:
             draft = search.draft
             search.path[node.length] = node.items[column]
-            draft.length, draft.rows, draft.row_count = node.length + 1, node.rows[node.starts[column]], count
-            draft.items, draft.values = node.entry_items, node.entry_values
-            open_draft(search, True)
+            draft.length, draft.items, draft.values = node.length + 1, node.entry_items, node.entry_values
+            open_draft(search, node.rows[node.starts[column]], count, True)
             return

@@ -100,9 +100,22 @@ def _running_sum(builder: Any, vector: Any) -> Any:
     return vector
 
 
+def _total(builder: Any, vector: Any) -> Any:
+    name = f"llvm.vector.reduce.add.v{LANES}i64"
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, ir.FunctionType(INT64, [VECTOR]), name), [vector]
+    )
+
+
 def _ids_below(builder: Any, pointer: Any, value: Any) -> Any:
     loaded = _load(builder, pointer, ir.VectorType(INT32, ID_LANES))
     return _compare(builder, "<", loaded, _splat(builder, builder.trunc(value, INT32), ID_LANES))
+
+
+def _choose(builder: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    chosen = builder.select(builder.icmp_signed("!=", condition, INT64(0)), if_true, if_false)
+    chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return chosen
 
 
 def _prefetch(builder: Any, pointer: Any) -> None:
@@ -124,6 +137,11 @@ def splat(value: int) -> Lanes:
     """`value` in every lane."""
 
 
+@_instruction(lambda b, first: b.add(_splat(b, first), ir.Constant(VECTOR, list(range(LANES)))))
+def counting_from(first: int) -> Lanes:
+    """In lane n, `first + n`."""
+
+
 @_instruction(_where)
 def where(bits: int, value: Lanes) -> Lanes:
     """`value` in the chosen lanes, and 0 in the others."""
@@ -132,6 +150,10 @@ def where(bits: int, value: Lanes) -> Lanes:
 @_instruction(lambda b, value: b.select(b.icmp_signed(">", value, ZERO), value, ZERO))
 def positive(value: Lanes) -> Lanes:
     """Each lane, or 0 if it is negative."""
+
+
+@_instruction(_total)
+def total(value: Lanes) -> int: ...
 
 
 @_instruction(_running_sum)
@@ -160,6 +182,11 @@ def lowest_bit(bits: int) -> int:
 
 @_instruction(lambda b, bits: b.sub(INT64(64), b.ctlz(bits, ir.IntType(1)(0))))
 def bit_length(bits: int) -> int: ...
+
+
+@_instruction(_choose)
+def choose(condition: int, if_true: int, if_false: int) -> int:
+    """A conditional expression that LLVM will not turn into a branch, for conditions with no pattern."""
 
 
 @_instruction(_prefetch)

@@ -1,7 +1,7 @@
 """Kernels on packed itemsets. `packed.py` describes the layout."""
 
 from motherlode.mining.jit import inline, kernel, step
-from motherlode.mining.native.lanes import LANES, at_least, count_bits, load, lowest_bit, prefetch
+from motherlode.mining.native.lanes import LANES, at_least, choose, count_bits, load, lowest_bit, prefetch
 from motherlode.mining.native.memory import Ids, Int32, Struct, Words, caster, ids, struct, words
 from motherlode.mining.native.sorting import sort_ids
 
@@ -183,7 +183,7 @@ def _merge_sort(places: Words, spare: Words, count: int, keys: Words, width: int
             left, right = start, middle
             while left < middle and right < stop:
                 swap = _precedes(keys + places[right], keys + places[left], width)
-                spare[left + right - middle] = places[right if swap else left]
+                spare[left + right - middle] = places[choose(swap, right, left)]
                 left, right = left + (not swap), right + swap
             rest = right if left == middle else left
             for n in range(stop - (left + right - middle)):

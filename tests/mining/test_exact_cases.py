@@ -1,0 +1,219 @@
+"""The exact miner on known answers: the papers' examples, small awkward inputs, and public datasets."""
+
+import math
+import subprocess
+import sys
+import threading
+from decimal import Decimal
+from itertools import combinations, islice
+
+import numpy as np
+import pytest
+
+from motherlode.errors import CancelledError
+from motherlode.mining.control import Control
+from motherlode.mining.itemsets import chunks
+from motherlode.mining.money import MAX_TOTAL, to_decimal
+from motherlode.mining.solver import merge, solve
+from motherlode.mining.spec import Spec
+from tests import oracle, reference
+from tests.baskets import dataset, listed
+
+SIXTY = [{str(n): 1 for n in range(60)}]
+
+
+def mine(baskets, **spec):
+    return solve(dataset(baskets), Spec(**spec))
+
+
+def priced(profits, orders):
+    return [{item: profits[item] * quantity for item, quantity in order.items()} for order in orders]
+
+
+def utilities(outcome):
+    return {"".join(items): utility for items, utility, _ in listed(outcome)}
+
+
+def test_the_vbpso_papers_example():
+    baskets = priced(
+        {"a": 2, "b": 9, "c": 8, "d": 10, "e": 5, "f": 7},
+        [
+            {"b": 13, "c": 9, "d": 12},
+            {"b": 5, "d": 6, "e": 8, "f": 15},
+            {"d": 15, "e": 13, "f": 13},
+            {"b": 14, "d": 7},
+            {"a": 6, "b": 10, "d": 15, "e": 10},
+            {"b": 6, "c": 6},
+            {"b": 2, "d": 14},
+            {"a": 2, "b": 6, "d": 9, "e": 10},
+            {"b": 5, "d": 13, "e": 12},
+            {"a": 10, "b": 15, "d": 11, "e": 4},
+        ],
+    )
+    assert dataset(baskets).total_utility == 2341
+    found = utilities(mine(baskets, min_utility=36))
+    assert (found["a"], found["bc"], found["ae"]) == (36, 291, 156)
+    assert listed(mine(baskets, min_utility_share="0.3")) == oracle.mine(baskets, min_utility=703)
+
+
+def test_the_afsa_papers_example():
+    profits = {"a": 225, "b": 650, "c": 350, "d": 150}
+    baskets = priced(
+        profits,
+        [
+            {"c": 2, "d": 3},
+            {"a": 2, "b": 2, "c": 2},
+            {"a": 1, "b": 1, "c": 2, "d": 2},
+            {"a": 2, "c": 1, "d": 1},
+        ],
+    )
+    found = utilities(mine(baskets, min_utility=1))
+    assert (found["b"], found["ac"], found["abc"]) == (1950, 2875, 4025)
+    assert listed(mine(baskets, min_utility=4200)) == []
+    # The thresholds are a 1000, b 1950, c 1050 and d 1000, and an itemset needs their sum.
+    outcome = solve(dataset(baskets, profits=profits), Spec(measure="average_utility", beta=3, glmau=1000))
+    assert utilities(outcome) == {
+        "c": 2450,
+        "b": 1950,
+        "bc": 3350,
+        "ac": 2875,
+        "abc": 4025,
+        "cd": 2650,
+        "a": 1125,
+    }
+
+
+@pytest.mark.parametrize(
+    ("baskets", "spec", "expected"),
+    [
+        ([{"a": 10, "b": -8}], {"min_utility": 5}, {"a": 10}),
+        ([{"x": 1}, {"y": 1}], {"min_utility": 0}, {"x": 1, "y": 1}),
+        ([{"a": 9}, {"b": 2, "c": 3}], {"top_k": 1, "min_length": 2}, {"bc": 5}),
+        ([{"a": 1}, {"b": 1}], {"min_utility": 1, "min_length": 2}, {}),
+        ([{"a": 1}, {"b": 1}], {"min_utility": 1, "include": ["a", "b"]}, {}),
+        ([{"a": 1}, {}], {"min_utility": 10**25}, {}),
+        ([], {"min_utility": 1}, {}),
+        ([{"a": 0, "b": -1}], {"measure": "average_utility", "min_utility": -1}, {"a": 0, "ab": -1, "b": -1}),
+    ],
+)
+def test_small_inputs(baskets, spec, expected):
+    outcome = mine(baskets, **spec)
+    assert utilities(outcome) == expected
+    assert outcome.complete
+
+
+@pytest.mark.parametrize("measure", ["utility", "average_utility"])
+@pytest.mark.parametrize("goal", [{"top_k": 5}, {"min_utility": MAX_TOTAL // 4}, {"min_utility": MAX_TOTAL}])
+def test_the_largest_totals_do_not_overflow(measure, goal):
+    share = MAX_TOTAL // 32
+    baskets = [{str(n): (share - n - row) * (-1 if n == row else 1) for n in range(8)} for row in range(4)]
+    assert listed(mine(baskets, measure=measure, **goal)) == oracle.mine(baskets, measure=measure, **goal)
+
+
+def test_thirds_of_a_unit_add_up_exactly():
+    profits = {"a": oracle.Fraction(4, 3), "b": oracle.Fraction(2, 3)}
+    outcome = solve(
+        dataset([{"a": 1, "b": 1}], profits=profits), Spec(measure="average_utility", beta=1, glmau=0)
+    )
+    assert utilities(outcome) == {"b": 1, "ab": 2}
+
+
+def test_all_pairs_of_a_large_basket():
+    outcome = mine(SIXTY, min_utility=1, min_length=2, max_length=2)
+    assert [items for items, _, _ in listed(outcome)] == list(combinations(SIXTY[0], 2))
+    assert outcome.complete
+
+
+def test_a_large_basket_is_cut_short_at_its_best_subsets():
+    outcome = mine(SIXTY, min_utility=1)
+    assert (outcome.stop_reason, len(outcome.ranking)) == ("max_results", 1_000_000)
+    counts = np.bincount(np.concatenate([chunk.utility for chunk in chunks(outcome.ranking)]))
+    assert counts[56:].tolist() == [math.comb(60, missing) for missing in (4, 3, 2, 1, 0)]
+    assert not counts[:55].any()
+
+
+def test_top_three_of_a_large_basket():
+    outcome = mine(SIXTY, top_k=3, time_limit=20)
+    assert [utility for _, utility, _ in listed(outcome)] == [60, 59, 59]
+    assert outcome.complete
+
+
+@pytest.mark.parametrize(
+    ("worth", "spec", "length"),
+    [
+        (1, {"max_length": 10}, 10),
+        (0, {}, 1),
+        (-1, {}, 1),
+        (1, {"measure": "support", "min_length": 20}, 20),
+        (1, {"measure": "average_utility", "min_length": 20}, 20),
+    ],
+)
+def test_astronomically_many_ties_are_broken_in_the_search(worth, spec, length):
+    outcome = mine([dict.fromkeys(SIXTY[0], worth)], top_k=3, time_limit=20, **spec)
+    assert outcome.complete
+    assert [items for items, _, _ in listed(outcome)] == list(islice(combinations(SIXTY[0], length), 3))
+
+
+def endless():
+    """Dense data whose best million itemsets would take years to prove."""
+    draw = np.random.default_rng(1)
+    rows = [np.flatnonzero(draw.random(200) < 0.9) for _ in range(300)]
+    return dataset([{str(item): int(draw.integers(1, 99)) for item in row} for row in rows])
+
+
+def test_the_time_limit_returns_the_best_so_far():
+    outcome = solve(endless(), Spec(min_utility=1, time_limit=0.5, max_results=1000))
+    assert outcome.stop_reason == "time_limit"
+    found = outcome.ranking.slice(0, 1000).utility
+    assert len(found) and (np.diff(found) <= 0).all()
+
+
+def test_cancelling_stops_every_thread():
+    control, before = Control(), threading.active_count()
+    timer = threading.Timer(0.3, control.cancel)
+    timer.start()
+    with pytest.raises(CancelledError):
+        solve(endless(), Spec(min_utility=10**5, threads=3), control)
+    timer.join()
+    assert threading.active_count() == before
+
+
+def test_a_second_process_loads_the_kernels_from_the_cache():
+    mine(SIXTY, top_k=1)
+    script = """
+from motherlode.mining.control import Control
+from motherlode.mining.solver import Spec, solve
+from tests.baskets import dataset, listed
+print(listed(solve(dataset([{"a": 2}]), Spec(top_k=1), Control(on_compile=lambda: print("compiling")))))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[(('a',), 2, 1)]\n"
+
+
+def totals(outcome):
+    utility = sum(int(chunk.utility.sum()) for chunk in chunks(outcome.ranking))
+    return len(outcome.ranking), to_decimal(utility, outcome.data.scale)
+
+
+@pytest.mark.parametrize("case", reference.cases("utility", "average", "questions"))
+def test_reference_case(case):
+    outcome = solve(reference.read(case), Spec(**case["spec"]))
+    assert totals(outcome) == (case["itemsets"], Decimal(case["utility_sum"]))
+    assert outcome.complete
+
+
+@pytest.mark.parametrize("spec", [{"min_utility": 400_000}, {"top_k": 30_000}])
+def test_threads_and_shards_change_nothing_on_real_data(spec):
+    data = reference.read({"file": "data/chess.txt.gz"})
+    alone = solve(data, Spec(**spec, threads=1)).ranking.slice(0, 10**6)
+    first = solve(data, Spec(**spec, threads=1), Control(pieces=5))
+    assert len(first.remaining) == 5
+    parts = [first, *(solve(data, Spec(**spec, threads=4), shard=shard) for shard in first.remaining)]
+    together = merge(data, Spec(**spec), parts).ranking.slice(0, 10**6)
+    for name, values in vars(alone).items():
+        assert np.array_equal(values, getattr(together, name))
+
+
+def test_astronomically_many_answers_end_cleanly():
+    outcome = solve(reference.read({"file": "data/bms.txt.gz"}), Spec(min_utility=1_000_000, time_limit=120))
+    assert (outcome.stop_reason, len(outcome.ranking)) == ("max_results", 1_000_000)
+    assert (outcome.ranking.slice(0, 10_000).utility >= 2_000_000).sum() == 9109
