@@ -21,7 +21,7 @@ ITEM_SCHEMA = pl.Schema(
         "profit_denominator": pl.Int64,
     }
 )
-TRANSACTION_SCHEMA = pl.Schema({"key": pl.String, "time": pl.Datetime("us")})
+TRANSACTION_SCHEMA = pl.Schema({"key": pl.String(), "time": pl.Datetime("us")})
 TAG_SCHEMA = pl.Schema({"transaction": pl.UInt32, "column": pl.String, "value": pl.String})
 
 

@@ -54,7 +54,7 @@ def _cache_folder(module: str) -> str:
     """A writable folder named for the sources, since numba misses an edit to a callee in another file."""
     package = Path(str(sys.modules[module].__file__)).parent
     shared = Path(__file__).parent
-    common = [shared / "jit.py", shared / "ranking" / "kernels.py", *(shared / "native").glob("*.py")]
+    common = [shared / "jit.py", shared / "ranking" / "records.py", *(shared / "native").glob("*.py")]
     sources = sorted({*package.glob("*.py"), *common})
     name = f"{package.name}-{hashlib.sha256(b''.join(map(Path.read_bytes, sources))).hexdigest()[:16]}"
     folder = Path(os.environ.get("MOTHERLODE_CACHE_DIR") or platformdirs.user_cache_dir("motherlode")) / name

@@ -11,7 +11,7 @@ from motherlode.mining.jit import inline, step
 from motherlode.mining.money import MAX_TOTAL
 from motherlode.mining.native.memory import Ids, Words
 from motherlode.mining.native.sorting import keep_best, sort_ids
-from motherlode.mining.ranking.kernels import SUPPORT, UTILITY
+from motherlode.mining.ranking.records import SUPPORT, UTILITY
 
 
 @step

@@ -1,6 +1,7 @@
 """Gathering finds from all threads in bounded memory."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -19,7 +20,7 @@ class Bar:
 
     utility: int
     support: int
-    items: tuple[int, ...]
+    items: Sequence[int]
     crowded: bool
     """Whether so many itemsets tie with it that the search should break the ties itself."""
 
@@ -67,7 +68,7 @@ class Collector:
     def _bar_at(self, order: Order, place: int) -> Bar:
         found = self._parts[0].unpack(order.rows(place, place + 1))
         return Bar(
-            int(found.utility[0]), int(found.support[0]), tuple(found.item_ids.tolist()), crowded=False
+            int(found.utility[0]), int(found.support[0]), found.item_ids.tolist(), crowded=False
         )
 
     def _trim(self) -> None:

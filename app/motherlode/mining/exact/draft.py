@@ -94,7 +94,7 @@ def _list_entries(draft: Draft) -> None:
 
 @step
 def tighten(search: Search) -> None:
-    """One round of pruning. Dropping items lowers the rows' `most`, which may let the next round drop more."""
+    """One round of pruning. Dropping items lowers the rows' `most`, so the next round may drop more."""
     draft = search.draft
     before = draft.entry_count
     search.work += 2 * before

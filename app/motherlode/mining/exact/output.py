@@ -4,12 +4,7 @@ from motherlode.mining.exact.state import Matrix, Search
 from motherlode.mining.jit import inline, step
 from motherlode.mining.native.lanes import count_bits, lowest_bit
 from motherlode.mining.native.memory import Ids, Words
-from motherlode.mining.ranking.kernels import GROUP_HEADER, Record
-
-
-@inline
-def _write(record: Record, mask: int, utility: int, support: int, group: int) -> None:
-    record.mask, record.utility, record.support, record.group = mask, utility, support, group
+from motherlode.mining.ranking.records import GROUP_HEADER, write
 
 
 @step
@@ -30,7 +25,7 @@ def _add_group(search: Search, length: int, columns: Ids, column_count: int) -> 
 def report_path(search: Search, length: int, utility: int, support: int) -> None:
     output = search.output
     group = _add_group(search, length, search.path, 0)
-    _write(output.records[output.count], 0, utility, support, group)
+    write(output.records[output.count], 0, utility, support, group)
     output.count += 1
 
 
@@ -47,12 +42,12 @@ def report_columns(
         output.group = _add_group(search, matrix.fixed_length, matrix.items, matrix.column_count)
     family, size, group = output.records[output.count], 1, output.group
     floor, fewest = search.rules.floor, search.rules.min_length - matrix.fixed_length
-    _write(family, chosen | free, utility, support, group)
+    write(family, chosen | free, utility, support, group)
     while free:
         bit, loss = free & -free, sums[lowest_bit(free)]
         free ^= bit
         for n in range(size):
             mask, less = family[n].mask ^ bit, family[n].utility - loss
-            _write(family[size], mask, less, support, group)
+            write(family[size], mask, less, support, group)
             size += (less >= floor) & (count_bits(mask) >= fewest)
     output.count += size

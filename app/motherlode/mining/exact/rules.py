@@ -70,7 +70,7 @@ def spans_categories(rules: Rules, items: Ids, count: int, others: Ids, other_co
 
 @step
 def period_verdict(search: Search, count: int) -> tuple[bool, bool]:
-    """For the transactions in `search.transactions`: whether no gap is too long, and whether none is too short.
+    """For `search.transactions`: whether no gap is too long, and whether none is too short.
 
     Extending an itemset only lengthens its gaps, so the first verdict holds for the whole subtree.
     """

@@ -14,8 +14,8 @@ from motherlode.mining.exact.state import Draft, Node, Output, Row, Search, Stak
 from motherlode.mining.exact.tasks import Branches, Root, Task, pending_count, take_branches
 from motherlode.mining.exact.terms import Terms
 from motherlode.mining.native.memory import address
-from motherlode.mining.ranking.kernels import GROUP_HEADER
 from motherlode.mining.ranking.packed import RECORD, Packed
+from motherlode.mining.ranking.records import GROUP_HEADER
 
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 14, 1 << 21
 _SMALLEST_NODE = 1 << 15

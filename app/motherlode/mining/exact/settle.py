@@ -9,7 +9,7 @@ from motherlode.mining.exact.wide import build_wide
 from motherlode.mining.jit import inline, step
 from motherlode.mining.native.lanes import bit_length, count_bits
 from motherlode.mining.native.sorting import sort_words
-from motherlode.mining.ranking.kernels import AVERAGE_UTILITY, SUPPORT
+from motherlode.mining.ranking.records import AVERAGE_UTILITY, SUPPORT
 
 # A matrix with more empty cells than this for each entry is slower than sparse rows, unless it is tiny.
 _MAX_CELLS_PER_ENTRY = 8
@@ -21,7 +21,7 @@ _KEY_BITS = 31
 def settle(search: Search) -> bool:
     """Push the draft as a node, unless it proves hopeless. False if memory is short."""
     draft, rules, node = search.draft, search.rules, search.nodes[search.depth + 1]
-    count, fixed_order = draft.live_count, search.in_shard and search.depth < 0
+    count, fixed_order = draft.live_count, search.in_shard != 0 and search.depth < 0
     common = 0
     for n in range(count):
         common += search.tallies[draft.live[n]].support == draft.row_count

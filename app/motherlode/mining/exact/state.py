@@ -11,7 +11,7 @@ the columns: no itemset of the subtree is worth more in that row.
 """
 
 from motherlode.mining.native.memory import Ids, Int32, Struct, Words, struct
-from motherlode.mining.ranking.kernels import Record
+from motherlode.mining.ranking.records import Record
 
 MAX_DENSE_COLUMNS = 63
 MAX_FREE_COLUMNS = 10
@@ -214,7 +214,7 @@ class Search(Struct):
     item_ids: Ids
     utilities: Words
     root_rank: Ids
-    """By item: -1 if the root may not add it. In a shard, twice its column, plus 1 if its branch is pending."""
+    """By item: -1 if the root may not add it. In a shard, twice its column, plus 1 if it is pending."""
     in_shard: int
 
     # Scratch. These have a place per item:

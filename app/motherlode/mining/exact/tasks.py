@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
@@ -107,12 +107,12 @@ def to_shards(whole: Shard, pieces: int) -> tuple[bytes, ...]:
     for task in sorted(tasks, key=lambda task: -task.share):
         lightest = min(shards, key=lambda roots: (sum(root.share for root in roots), len(roots)))
         lightest.append(task if isinstance(task, Root) else task.as_root())
-    common = {"bar": whole.bar and astuple(whole.bar), "may_descend": whole.may_descend}
+    common = {"bar": whole.bar and vars(whole.bar), "may_descend": whole.may_descend}
     contents = ({"roots": [vars(root) for root in roots], **common} for roots in shards if roots)
     return tuple(zlib.compress(json.dumps(content).encode(), 1) for content in contents)
 
 
 def from_shard(shard: bytes) -> Shard:
     content = json.loads(zlib.decompress(shard))
-    bar = content["bar"] and Bar(*content["bar"][:2], tuple(content["bar"][2]), content["bar"][3])
+    bar = content["bar"] and Bar(**content["bar"])
     return Shard([Root(**root) for root in content["roots"]], bar, content["may_descend"])

@@ -3,10 +3,13 @@
 Where a function takes `bits`, bit n stands for lane n and the bits above the eighth are ignored.
 """
 
+# The declarations below have no bodies: `_instruction` gives each one its code.
+# mypy: disable-error-code="empty-body"
+
 import inspect
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from llvmlite import ir
 from numba import types
@@ -60,7 +63,7 @@ def _instruction(emit: Callable[..., Any]) -> Callable[[Function], Function]:
 
         typing_rule(declaration, rule)
         lower_builtin(declaration, *[types.Any] * len(wanted))(lower)
-        return cast(Function, declaration)
+        return declaration
 
     return declare
 

@@ -70,7 +70,8 @@ def address(memory: NDArray[Any] | Struct) -> Any:
 
 def view(pointer: Any, count: int, dtype: type[np.integer[Any]]) -> NDArray[Any]:
     """The `count` integers at a pointer field, without a copy."""
-    return np.frombuffer((ctypes.c_char * (count * np.dtype(dtype).itemsize)).from_address(pointer), dtype)
+    memory = (ctypes.c_char * (count * np.dtype(dtype).itemsize)).from_address(pointer)
+    return np.frombuffer(memoryview(memory), dtype)
 
 
 def caster(target: type[Target]) -> Callable[[int], Target]:

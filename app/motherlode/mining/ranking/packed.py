@@ -6,11 +6,8 @@ columns' items. The itemset is the fixed items and the columns whose bits are se
 miner writes one group for all the finds of a dense subtree.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +16,7 @@ from motherlode.mining.arrays import Int32s, Int64s, offsets_of
 from motherlode.mining.itemsets import Itemsets
 from motherlode.mining.native.memory import address
 from motherlode.mining.native.sorting import PADDING
-from motherlode.mining.ranking import kernels
-from motherlode.mining.ranking.kernels import GROUP_HEADER, Record, Shelf
-from motherlode.mining.spec import Measure
+from motherlode.mining.ranking.records import GROUP_HEADER, Record, gather_groups, pick, unpack
 
 RECORD = np.dtype(Record)
 Records = NDArray[Any]
@@ -65,44 +60,30 @@ class Packed:
             stop -= len(part)
         return Packed(records, pool)
 
-    def pick(self, rows: Int64s | Sequence[int]) -> Records:
-        return self.records.view(_OPAQUE).take(rows).view(RECORD)
-
     def subset(self, rows: Int64s) -> "Packed":
-        """A copy of the chosen itemsets, given in ascending order, without the groups that they do not use."""
-        records, pool = self.pick(rows), np.empty(len(self.pool), np.int32)
-        with Packed(records, self.pool).shelf() as shelf:
-            size = kernels.gather_groups(shelf, address(pool))
-        return Packed(records, pool[:size].copy())
+        """A copy of the chosen itemsets, given in ascending order, with only the groups that they use."""
+        (picked, _), pool = self._pick(rows), np.empty(len(self.pool), np.int32)
+        size = gather_groups(address(picked), address(self.pool), len(picked), address(pool))
+        return Packed(picked, pool[:size].copy())
 
-    def unpack(self, rows: Int64s | Sequence[int]) -> Itemsets:
-        records = self.pick(rows)
-        lengths = self.pool[records["group"]] + np.bitwise_count(records["mask"])
+    def unpack(self, rows: Int64s) -> Itemsets:
+        picked, lengths = self._pick(rows)
         offsets = offsets_of(lengths)
-        items = np.empty(offsets[-1], np.int32)
-        with self.shelf(longest=int(lengths.max(initial=0))) as shelf:
-            kernels.unpack(shelf, address(records), len(records), address(items))
-        return Itemsets(offsets, items, records["utility"].copy(), records["support"].astype(np.int64))
+        items, scratch = np.empty(offsets[-1], np.int32), np.empty(lengths.max(initial=0) + PADDING, np.int32)
+        unpack(address(picked), address(self.pool), len(picked), address(scratch), address(items))
+        return Itemsets(offsets, items, picked["utility"].copy(), picked["support"].astype(np.int64))
 
-    @cached_property
-    def item_count(self) -> int:
-        """More than any item's id."""
-        return int(self.pool.max(initial=0)) + 1
-
-    @contextmanager
-    def shelf(self, measure: Measure = "utility", longest: int = 0, item_count: int = 0) -> Iterator[int]:
-        """The address of a `Shelf` for the kernels, valid inside the block."""
-        scratch = np.empty((2, longest + PADDING), np.int32)
-        shelf = Shelf(
-            records=address(self.records),
-            count=len(self),
-            pool=address(self.pool),
-            measure=get_args(Measure).index(measure),
-            item_count=item_count,
-            loose=address(scratch[0]),
-            sorted=address(scratch[1]),
+    def _pick(self, rows: Int64s) -> tuple[Records, Int32s]:
+        picked, lengths = np.empty(len(rows), RECORD), np.empty(len(rows), np.int32)
+        pick(
+            address(self.records),
+            address(self.pool),
+            address(rows),
+            len(rows),
+            address(picked),
+            address(lengths),
         )
-        yield address(shelf)
+        return picked, lengths
 
 
 def _addressable(pool: Int32s) -> Int32s:

@@ -1,0 +1,56 @@
+"""The order of results, against Python's own sort."""
+
+import pickle
+import random
+from fractions import Fraction
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from motherlode.mining.arrays import offsets_of
+from motherlode.mining.itemsets import Itemsets, chunks
+from motherlode.mining.ranking import rank
+
+
+def as_rows(itemsets):
+    items = np.split(itemsets.item_ids, itemsets.offsets[1:])
+    return [(tuple(items[n]), itemsets.utility[n], itemsets.support[n]) for n in range(len(itemsets))]
+
+
+@settings(max_examples=150)
+@given(
+    seed=st.integers(0, 2**32),
+    count=st.sampled_from([0, 1, 40, 1500]),
+    item_count=st.sampled_from([8, 62, 63, 64, 130, 5000]),
+    longest=st.sampled_from([2, 8, 40]),
+    largest=st.sampled_from([0, 3, 1000, 2**60]),
+    measure=st.sampled_from(["utility", "average_utility", "support"]),
+)
+def test_order(seed, count, item_count, longest, largest, measure):
+    draw = random.Random(seed)
+    lengths = [draw.randint(1, min(longest, item_count)) for _ in range(count)]
+    distinct = sorted({tuple(sorted(draw.sample(range(item_count), length))) for length in lengths})
+    rows = [
+        (items, draw.choice([-largest, largest]) // 2 + draw.randint(0, 3), draw.randint(1, 2))
+        for items in distinct
+    ]
+    draw.shuffle(rows)
+    itemsets = Itemsets(
+        offsets_of(np.array([len(row[0]) for row in rows], np.int64)),
+        np.array([item for row in rows for item in row[0]], np.int32),
+        np.array([row[1] for row in rows], np.int64),
+        np.array([row[2] for row in rows], np.int64),
+    )
+
+    def key(row):
+        items, utility, support = row
+        value = {"utility": utility, "average_utility": Fraction(utility, len(items)), "support": support}
+        return -value[measure], len(items), items
+
+    expected = sorted(rows, key=key)[:1400]
+    ranking = rank(itemsets, measure, 1400)
+    start = draw.randint(0, len(expected))
+    assert as_rows(ranking.slice(start, start + 9)) == expected[start : start + 9]
+    assert [row for chunk in chunks(ranking, 333) for row in as_rows(chunk)] == expected
+    assert as_rows(pickle.loads(pickle.dumps(ranking)).slice(0, 5)) == expected[:5]
