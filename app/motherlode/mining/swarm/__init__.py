@@ -23,7 +23,6 @@ from motherlode.mining.swarm.fitness import EVALUATIONS, TURNS, VISITS, Landscap
 from motherlode.mining.swarm.guide import new_guide
 from motherlode.mining.swarm.harvest import Harvest
 from motherlode.mining.swarm.matrix import Table, tabulate
-from motherlode.mining.swarm_parameters import require_threshold
 
 MAX_SWARM_BITS = 2**27
 """The most that population times dimensions may be. A particle takes six bytes for each."""
@@ -32,27 +31,27 @@ _CURVE_POINTS = 60
 
 
 def search(problem: Problem, control: Control) -> Findings:
-    began, spec = time.perf_counter(), problem.spec
-    require_threshold(spec.algorithm, spec.top_k, spec.has_goal)
-    assert spec.swarm is not None, "the spec is resolved"
-    parameters = spec.swarm.model_dump()
-    population, iterations = parameters["population"], parameters["iterations"]
-    allowance = fish.allowance(parameters) if spec.algorithm == "afsa" else 1
-
+    began = time.perf_counter()
+    population, iterations, allowance = _size(problem)
     table = tabulate(problem)
     curve: dict[str, list[int]] = {"iteration": [], "evaluations": [], "itemsets": []}
-    stats = {"budget": population * iterations * allowance, "dimensions": table.dimensions}
+    stats = {
+        "budget": population * iterations * allowance,
+        "dimensions": table.dimensions,
+        "convergence": curve,
+    }
     if 0 in table.values.shape:
-        nothing = {"candidates": 0, "visits": 0, "iterations": 0, "truncated": False, "convergence": curve}
+        nothing = {"candidates": 0, "visits": 0, "iterations": 0, "truncated": False}
         return Findings(Itemsets.concat([]), "heuristic", stats | nothing)
-    land = new_landscape(problem, table, allowance, population * iterations)
-    advance = _release(problem, table, land, parameters)
+    land, advance = release(problem, table)
     prepared = time.perf_counter()
     with announcing_compilation(control):
         advance(0)
+        harvest = Harvest(problem, table, land)
+        harvest.ranking()
     began += time.perf_counter() - prepared  # Compiling is not mining.
 
-    harvest, turns, stride, in_time = Harvest(problem, table, land), 0, 1, True
+    turns, stride, in_time = 0, 1, True
     for iteration in np.unique(np.geomspace(1, iterations, _CURVE_POINTS).round().astype(int)).tolist():
         while turns < iteration * population and in_time:
             control.raise_if_cancelled()
@@ -63,7 +62,7 @@ def search(problem: Problem, control: Control) -> Findings:
             stride = max(1, min(2 * stride, int(pace * _SLICE_SECONDS)))
             harvest.collect()
             control.progress, control.found = turns / (population * iterations), len(harvest)
-            in_time = time.perf_counter() - began < spec.time_limit
+            in_time = time.perf_counter() - began < problem.spec.time_limit
         harvest.drop_repeats()
         curve["iteration"].append(-(-turns // population))
         curve["evaluations"].append(int(land.tally[EVALUATIONS]))
@@ -72,33 +71,42 @@ def search(problem: Problem, control: Control) -> Findings:
             break
 
     ranking = harvest.ranking()
-    counts = {
+    stats |= {
         "candidates": int(land.tally[EVALUATIONS]),
         "visits": int(land.tally[VISITS]),
         "iterations": turns // population,
         "truncated": harvest.overflowed,
-        "convergence": curve,
         "seconds": time.perf_counter() - began,
     }
-    return Findings(
-        ranking, "heuristic" if turns == population * iterations else "time_limit", stats | counts
-    )
+    # Past max_results the reason is still `heuristic`, as those kept need not be the best that there are.
+    return Findings(ranking, "heuristic" if turns == population * iterations else "time_limit", stats)
 
 
-def _release(
-    problem: Problem, table: Table, land: Landscape, parameters: dict[str, Any]
-) -> Callable[[int], None]:
-    """Make the swarm, and return the function that runs it up to a given turn."""
-    spec = problem.spec
+def release(problem: Problem, table: Table) -> tuple[Landscape, Callable[[int], None]]:
+    """Make the swarm. Returns its landscape, and the function that runs it up to a given turn."""
+    spec, parameters = problem.spec, _parameters(problem)
+    population, iterations, allowance = _size(problem)
+    land = new_landscape(problem, table, allowance, population * iterations)
     width = land.longest if land.guided and spec.algorithm != "afsa" else table.dimensions
-    if parameters["population"] * width > MAX_SWARM_BITS:
+    if population * width > MAX_SWARM_BITS:
         raise SpecError(
             f"swarm.population: with {width:,} dimensions it can be at most {MAX_SWARM_BITS // width:,}.",
             field="swarm.population",
         )
     guide = new_guide(table, parameters, by_support=spec.measure == "support")
     if spec.algorithm == "afsa":
-        return partial(fish.swim, land, guide, fish.new_school(table, parameters))
-    return partial(
-        particles.fly, land, guide, particles.new_flock(land, spec.algorithm == "vbpso", parameters)
-    )
+        return land, partial(fish.swim, land, guide, fish.new_school(table, parameters))
+    flock = particles.new_flock(land, spec.algorithm == "vbpso", parameters)
+    return land, partial(particles.fly, land, guide, flock)
+
+
+def _parameters(problem: Problem) -> dict[str, Any]:
+    assert problem.spec.swarm is not None, "a problem's spec is resolved"
+    return problem.spec.swarm.model_dump()
+
+
+def _size(problem: Problem) -> tuple[int, int, int]:
+    """The population, the iterations, and the most evaluations in one turn."""
+    parameters = _parameters(problem)
+    allowance = fish.allowance(parameters) if problem.spec.algorithm == "afsa" else 1
+    return parameters["population"], parameters["iterations"], allowance

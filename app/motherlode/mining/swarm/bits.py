@@ -4,30 +4,22 @@ from typing import Any, cast
 
 import numba
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from motherlode.mining.arrays import Int32s
 from motherlode.mining.jit import Function, inline
+from motherlode.mining.native.lanes import count_bits, lowest_bit
 from motherlode.mining.swarm.chance import Words
 
 ONE = np.uint64(1)
 
 
-def view(function: Function) -> Function:
-    """A helper that returns part of an array. numba pastes it in, as `inline` ones cannot return views."""
+def pasted(function: Function) -> Function:
+    """A helper that numba pastes into its caller before it compiles either.
+
+    Unlike an `inline` one it can return part of an array, and it leaves the `step`s that it calls as calls.
+    """
     return cast(Function, numba.njit(function, inline="always"))
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _ctpop(_: Any, word: Any) -> Any:
-    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
-
-
-@inline
-def ones(word: Any) -> int:
-    return np.int64(_ctpop(word))  # type: ignore[return-value]
 
 
 @inline
@@ -40,7 +32,7 @@ def bit(number: int) -> Any:
 def list_word(word: Any, index: int, numbers: Int32s, count: int) -> int:
     """Append the members in word `index` to `numbers[:count]`, and return the new count."""
     while word:
-        numbers[count] = 64 * index + np.int64(trailing_zeros(word))
+        numbers[count] = 64 * index + lowest_bit(word)
         word &= word - ONE
         count += 1
     return count
@@ -55,11 +47,8 @@ def list_bits(words: Words, numbers: Int32s) -> int:
 
 
 @inline
-def count_bits(words: Words) -> int:
-    count = 0
-    for index in range(len(words)):
-        count += ones(words[index])
-    return count
+def size_of(words: Words) -> int:
+    return overlap(words, words)
 
 
 @inline
@@ -67,3 +56,17 @@ def copy(source: NDArray[Any], target: NDArray[Any]) -> None:
     """`target[: len(source)] = source`, which in numba would allocate in case the two overlap."""
     for index in range(len(source)):
         target[index] = source[index]
+
+
+@inline
+def clear(numbers: NDArray[Any]) -> None:
+    for index in range(len(numbers)):
+        numbers[index] = 0
+
+
+@inline
+def overlap(these: Words, those: Words) -> int:
+    count = 0
+    for index in range(len(these)):
+        count += count_bits(these[index] & those[index])
+    return count

@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from motherlode.mining.arrays import Int32s, Int64s
 from motherlode.mining.jit import inline, kernel, step
-from motherlode.mining.swarm.bits import bit, copy, count_bits, list_bits, list_word, ones
+from motherlode.mining.native.lanes import count_bits
+from motherlode.mining.swarm.bits import bit, clear, copy, list_bits, list_word, pasted, size_of
+from motherlode.mining.swarm.by_reference import by_reference
 from motherlode.mining.swarm.chance import Words, below, draw, spin
 from motherlode.mining.swarm.fitness import TURNS, Landscape, has_turn, visit, wheel_of
 from motherlode.mining.swarm.guide import Guide, room, row_of, scouted, seed_frontier, start_afresh, thin
@@ -62,6 +64,11 @@ def new_school(table: Table, parameters: dict[str, Any]) -> School:
 @kernel
 def swim(land: Landscape, guide: Guide, school: School, stop: int) -> None:
     """Algorithm 1: give the fish their turns, until turn `stop` or until the finds fill up."""
+    _swim(by_reference(land), by_reference(guide), by_reference(school), stop)
+
+
+@step
+def _swim(land: Landscape, guide: Guide, school: School, stop: int) -> None:
     while has_turn(land, stop):
         iteration, fish = divmod(land.tally[TURNS], len(school.bits))
         if land.guided and land.tally[TURNS] == 0:
@@ -78,7 +85,7 @@ def swim(land: Landscape, guide: Guide, school: School, stop: int) -> None:
         land.tally[TURNS] += 1
 
 
-@inline
+@step
 def place(land: Landscape, guide: Guide, school: School, fish: int) -> None:
     """Algorithm 2: a random length, and that many items by roulette wheel. A guided fish gets a new home."""
     bits = school.bits[fish]
@@ -103,13 +110,13 @@ def look(school: School, fish: int) -> int:
     for other in range(len(school.bits)):
         theirs, distance = school.bits[other], 0
         for index in range(len(own)):
-            distance += ones(own[index] ^ theirs[index])
+            distance += count_bits(own[index] ^ theirs[index])
         school.in_view[count] = other
         count += distance <= school.visual_distance
     return count
 
 
-@inline
+@pasted
 def follow(land: Landscape, guide: Guide, school: School, fish: int, in_view: Int32s) -> bool:
     """Algorithm 3: move towards the best fish in view, if that is another."""
     best = fish
@@ -121,7 +128,7 @@ def follow(land: Landscape, guide: Guide, school: School, fish: int, in_view: In
     return best != fish
 
 
-@inline
+@step
 def swarm(land: Landscape, guide: Guide, school: School, fish: int, in_view: Int32s) -> bool:
     """Algorithm 4: move towards the centre, the items that half the fish in view hold, if that is better."""
     own, centre = school.bits[fish], school.trial
@@ -143,7 +150,7 @@ def swarm(land: Landscape, guide: Guide, school: School, fish: int, in_view: Int
     return bool(better)
 
 
-@inline
+@step
 def prey(land: Landscape, guide: Guide, school: School, fish: int) -> None:
     """Algorithm 5: take the first better one of a few nearby positions, or else make a random move."""
     own, trial, choices = school.bits[fish], school.trial, school.dimensions
@@ -162,7 +169,7 @@ def prey(land: Landscape, guide: Guide, school: School, fish: int) -> None:
             return
 
 
-@inline
+@step
 def _approach(land: Landscape, guide: Guide, school: School, fish: int, target: Words) -> None:
     """Flip some of the bits in which a fish differs from `target`: not all, unless there is only one."""
     own, distance = school.bits[fish], 0
@@ -184,7 +191,7 @@ def _flip_some(dice: Words, bits: Words, choices: Int32s, most: int) -> None:
 def _assess(land: Landscape, guide: Guide, bits: Words, home: int) -> float:
     """The fitness of `bits`. A guided fish first drops what its home lacks, and what is past `max_length`."""
     if not land.guided:
-        length = count_bits(bits)
+        length = size_of(bits)
         return visit(land, list_bits(bits, land.position) if length <= land.longest else length)
     at_home, place, length = row_of(guide, home), 0, 0
     for item in land.position[: list_bits(bits, land.position)]:
@@ -199,7 +206,6 @@ def _assess(land: Landscape, guide: Guide, bits: Words, home: int) -> float:
 
 @inline
 def _assign(bits: Words, items: Int32s) -> None:
-    for index in range(len(bits)):
-        bits[index] = 0
+    clear(bits)
     for item in items:
         bits[item >> 6] |= bit(item)

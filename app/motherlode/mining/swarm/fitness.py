@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from motherlode.mining.arrays import Int32s, Int64s
 from motherlode.mining.jit import inline, step
 from motherlode.mining.problem import Problem
-from motherlode.mining.swarm.bits import copy, view
+from motherlode.mining.swarm.bits import copy, pasted
 from motherlode.mining.swarm.chance import Words, new_dice
-from motherlode.mining.swarm.frontier import SURVEY, Frontier, new_frontier, push, store
+from motherlode.mining.swarm.frontier import SURVEY, Frontier, admits, new_frontier, push, store
 from motherlode.mining.swarm.goal import (
     Goal,
     Spread,
@@ -26,9 +26,9 @@ from motherlode.mining.swarm.matrix import (
     Matrix,
     Table,
     intersect,
-    list_cover,
     new_cover,
     new_matrix,
+    sample_cover,
     sum_utility,
 )
 from motherlode.mining.swarm.memo import Memo, key_of, new_memo, slot_of
@@ -77,7 +77,7 @@ def new_landscape(problem: Problem, table: Table, allowance: int, turns: int) ->
         position=np.zeros(width + 1, np.int32),
         cover=new_cover(matrix, height),
         memo=new_memo(evaluations),
-        frontier=new_frontier(evaluations + 1 if guided else 0, table.dimensions, longest),
+        frontier=new_frontier(turns, table.dimensions, longest),
         finds=np.empty((_FINDS_AT_A_TIME, 3), np.int64),
         find_items=np.empty(16 * _FINDS_AT_A_TIME + allowance * (longest + required), np.int32),
         tally=np.zeros(6, np.int64),
@@ -106,7 +106,7 @@ def has_turn(land: Landscape, stop: int) -> bool:
     )
 
 
-@view
+@pasted
 def itemset_at(land: Landscape, length: int) -> Int32s:
     """The columns that `position[:length]` stands for."""
     for n in range(required_count(land)):
@@ -135,7 +135,7 @@ def visit(land: Landscape, length: int) -> float:
     return float(entry["fitness"])
 
 
-@inline
+@step
 def _evaluate(land: Landscape, length: int) -> float:
     goal, items = land.goal, itemset_at(land, length)
     support = intersect(land.matrix, items, land.cover) if len(items) else 0
@@ -144,14 +144,17 @@ def _evaluate(land: Landscape, length: int) -> float:
     utility = sum_utility(land.matrix, items, land.cover, support)
     qualifies = meets(goal, items, utility, support)
     if qualifies and land.spread.applies:
-        list_cover(land.matrix, items, land.cover)
+        sample_cover(land.matrix, items, land.cover, 0.0, 1.0, support)
         qualifies = is_well_spread(land.spread, land.cover.rows[:support], len(items))
     if qualifies:
         _report(land, items, utility, support)
     if not land.guided:
         return value(goal.measure, float(utility), float(support), len(items))
     fitness = value(goal.measure, utility - total_cost(goal, items), float(support), len(items))
-    push(land.frontier, fitness, store(land.frontier, items[:length], utility, support, qualifies), SURVEY)
+    if admits(land.frontier, fitness):
+        push(
+            land.frontier, fitness, store(land.frontier, items[:length], utility, support, qualifies), SURVEY
+        )
     return fitness
 
 

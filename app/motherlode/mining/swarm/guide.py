@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from motherlode.mining.arrays import Int32s, Int64s
 from motherlode.mining.jit import inline, step
-from motherlode.mining.swarm.bits import copy, view
+from motherlode.mining.swarm.bits import copy, overlap, pasted
 from motherlode.mining.swarm.chance import below, spin, uniform
 from motherlode.mining.swarm.fitness import (
     EVALUATIONS,
@@ -22,13 +22,15 @@ from motherlode.mining.swarm.fitness import (
     visit,
     wheel_of,
 )
-from motherlode.mining.swarm.frontier import SURVEY, best_promise, is_stored, load, pop, push, store
+from motherlode.mining.swarm.frontier import SURVEY, admits, best_promise, is_stored, load, pop, push, store
 from motherlode.mining.swarm.goal import AVERAGE_UTILITY, bar, total_cost, value
-from motherlode.mining.swarm.matrix import Table, intersect, list_cover
+from motherlode.mining.swarm.matrix import Table, intersect, sample_cover
 from motherlode.mining.swarm.memo import key_of, knows, toggled
 
 # The transactions read to learn which items go with a position: more for one that is good enough.
 _SAMPLE, _SAMPLE_ABOVE_BAR = 32, 256
+# So many words of bitmaps take about as long to intersect as one transaction to read.
+_WORDS_PER_ROW = 256
 
 
 class Guide(NamedTuple):
@@ -63,7 +65,7 @@ def new_guide(table: Table, parameters: dict[str, Any], by_support: bool) -> Gui
     )
 
 
-@view
+@pasted
 def row_of(guide: Guide, row: int) -> Int32s:
     return guide.row_items[guide.row_offsets[row] : guide.row_offsets[row + 1]]
 
@@ -113,7 +115,7 @@ def seed_frontier(land: Landscape, guide: Guide) -> None:
         push(land.frontier, value(goal.measure, gain, support, len(required) + 1), origin, item)
 
 
-@inline
+@pasted
 def scouted(land: Landscape, guide: Guide) -> bool:
     """Spend this turn on scouting if a lead looks good enough to qualify, or else by chance."""
     promising = best_promise(land.frontier) >= bar(land.goal)
@@ -156,53 +158,80 @@ def flip(items: Int32s, length: int, item: int) -> int:
 @step
 def _survey(land: Landscape, guide: Guide, position: int, fitness: float) -> int:
     """Make leads of a position's neighbours, and return -1; or return the length of a position to visit."""
-    goal, counts = land.goal, guide.counts
-    length, utility, support, qualifies = load(land.frontier, position, land.position)
+    goal, counts, frontier = land.goal, guide.counts, land.frontier
+    length, utility, support, qualifies = load(frontier, position, land.position)
     items = itemset_at(land, length)
     key, cost = key_of(items[:length]), total_cost(goal, items)
-
-    sample = min(support, _SAMPLE_ABOVE_BAR if fitness >= bar(goal) else _SAMPLE)
-    companions = guide.seen[: _count_companions(land, guide, items, support, sample)]
+    wanted = _SAMPLE_ABOVE_BAR if fitness >= bar(goal) else _SAMPLE
+    distinct, sample = _count_companions(land, guide, items, support, wanted)
+    companions = guide.seen[:distinct]
     for item in items[:length]:
         counts[item] = 0
 
-    # Items that come with every transaction add value at no loss of support. Taking them all at once
-    # keeps the scouts off the plateau of their subsets, which in one large basket has no end.
-    closure = length
-    if not qualifies and (land.spread.closed or goal.measure != AVERAGE_UTILITY) and fitness < bar(goal):
+    # Items that come with every transaction cost no support. Leaping to take them all at once keeps the
+    # scouts off the plateau of their subsets, which in one large basket has no end.
+    may_leap = land.spread.closed or (goal.measure != AVERAGE_UTILITY and fitness < bar(goal))
+    free = _count_free(land, guide, companions, sample) if may_leap and not qualifies else 0
+    if 0 < free <= room(land) - length:
         for item in companions:
-            if counts[item] == sample and (land.spread.closed or guide.means[item] > 0):
-                closure = flip(land.position, closure, item)
-    leaps = length < closure <= room(land)
-    if not leaps:
-        length = load(land.frontier, position, land.position)[0]
-        for item in items[:length]:
-            if len(items) > 1 and not knows(land.memo, toggled(key, item)):
-                push(land.frontier, fitness, position, item)
+            if _is_free(land, guide, item, sample):
+                length = flip(land.position, length, item)
+            counts[item] = 0
+        return length
 
+    for item in items[: length if len(items) > 1 else 0]:
+        if not knows(land.memo, toggled(key, item)):
+            push(frontier, fitness, position, item)
     for item in companions:
         count, counts[item] = counts[item], 0
-        if count == 0 or leaps or length == room(land):
+        if count == 0 or length == room(land):
             continue
         # A sample's count is read generously, by about one standard error.
         shared = (count + np.sqrt(count * (1 - count / sample) * (1 - sample / support))) * support / sample
-        if shared >= goal.min_support and not knows(land.memo, toggled(key, item)):
-            gain = shared * (utility / support + guide.means[item]) - cost - goal.cost[item]
-            push(land.frontier, value(goal.measure, gain, shared, len(items) + 1), position, item)
-    return closure if leaps else -1
+        gain = shared * (utility / support + guide.means[item]) - cost - goal.cost[item]
+        promise = value(goal.measure, gain, shared, len(items) + 1)
+        worthwhile = shared >= goal.min_support - 0.5 and admits(frontier, promise)
+        if worthwhile and not knows(land.memo, toggled(key, item)):
+            push(frontier, promise, position, item)
+    return -1
 
 
 @inline
-def _count_companions(land: Landscape, guide: Guide, items: Int32s, support: int, sample: int) -> int:
-    """Count the dimensions in an even sample of the transactions with `items`, and list them in `seen`."""
-    intersect(land.matrix, items, land.cover)
-    list_cover(land.matrix, items, land.cover)
-    counts, seen, distinct = guide.counts, guide.seen, 0
+def _is_free(land: Landscape, guide: Guide, item: int, sample: int) -> bool:
+    return bool(guide.counts[item] == sample and (land.spread.closed or guide.means[item] > 0))
+
+
+@inline
+def _count_free(land: Landscape, guide: Guide, companions: Int32s, sample: int) -> int:
+    free = 0
+    for item in companions:
+        free += _is_free(land, guide, item, sample)
+    return free
+
+
+@step
+def _count_companions(
+    land: Landscape, guide: Guide, items: Int32s, support: int, wanted: int
+) -> tuple[int, int]:
+    """Count each dimension in the transactions with `items`, or in an even sample of `wanted` of them.
+
+    Returns how many dimensions it has listed in `seen`, and how many transactions it has looked at.
+    """
+    matrix, counts, seen = land.matrix, guide.counts, guide.seen
+    intersect(matrix, items, land.cover)
+    few_words = matrix.first_bitmap == 0 and matrix.bitmaps.size <= _WORDS_PER_ROW * wanted
+    if few_words and items[0] >= matrix.first_sliced:
+        for item in range(matrix.dimensions):
+            seen[item], counts[item] = item, overlap(land.cover.bits, matrix.bitmaps[item])
+        return matrix.dimensions, support
+
+    sample, distinct = min(wanted, support), 0
     stride = support / sample
-    start = uniform(land.dice) * stride
-    for n in range(sample):
-        for item in row_of(guide, land.cover.rows[min(int(start + n * stride), support - 1)]):
-            seen[distinct] = item
-            distinct += counts[item] == 0
-            counts[item] += 1
-    return distinct
+    sample_cover(matrix, items, land.cover, float(below(land.dice, int(stride))), stride, sample)
+    for row in land.cover.rows[:sample]:
+        for item in row_of(guide, row):
+            place = np.uint32(item)  # which spares numba's test for a negative index
+            seen[np.uint64(distinct)] = item
+            distinct += counts[place] == 0
+            counts[place] += 1
+    return distinct, sample

@@ -14,8 +14,9 @@ from scipy import sparse
 
 from motherlode.mining.arrays import Bools, Int32s, Int64s
 from motherlode.mining.jit import inline, step
+from motherlode.mining.native.lanes import count_bits, lowest_bit
 from motherlode.mining.problem import Problem
-from motherlode.mining.swarm.bits import ONE, bit, copy, count_bits, list_bits, ones
+from motherlode.mining.swarm.bits import ONE, bit, copy, overlap, size_of
 from motherlode.mining.swarm.chance import Words
 
 # A column has a bitmap, or planes, if at least one row in this many holds it.
@@ -150,7 +151,7 @@ def seek(numbers: Int32s, place: int, end: int, wanted: int) -> int:
 @step
 def intersect(matrix: Matrix, items: Int32s, cover: Cover) -> int:
     """Fill `cover` with the rows that hold all the ascending `items`, and return how many they are."""
-    bits, rows = cover
+    bits, rows, column_rows = cover.bits, cover.rows, matrix.column_rows
     if items[0] >= matrix.first_sliced:
         for index in range(len(bits)):
             bits[index] = ~np.uint64(0)
@@ -158,9 +159,9 @@ def intersect(matrix: Matrix, items: Int32s, cover: Cover) -> int:
             bitmap = matrix.bitmaps[item - matrix.first_bitmap]
             for index in range(len(bits)):
                 bits[index] &= bitmap[index]
-        return count_bits(bits)
+        return size_of(bits)
 
-    rarest = matrix.column_rows[matrix.column_offsets[items[0]] : matrix.column_offsets[items[0] + 1]]
+    rarest = column_rows[matrix.column_offsets[items[0]] : matrix.column_offsets[items[0] + 1]]
     support = len(rarest)
     copy(rarest, rows)
     for item in items[1:]:
@@ -173,18 +174,32 @@ def intersect(matrix: Matrix, items: Int32s, cover: Cover) -> int:
         else:
             place, end = matrix.column_offsets[item], matrix.column_offsets[item + 1]
             for row in rows[:support]:
-                place = seek(matrix.column_rows, place, end, row)
+                place = seek(column_rows, place, end, row)
                 rows[kept] = row
-                kept += place < end and matrix.column_rows[place] == row
+                kept += place < end and column_rows[place] == row
         support = kept
     return support
 
 
-@inline
-def list_cover(matrix: Matrix, items: Int32s, cover: Cover) -> None:
-    """After `intersect`, see that `cover.rows` is filled in."""
-    if items[0] >= matrix.first_sliced:
-        list_bits(cover.bits, cover.rows)
+@step
+def sample_cover(matrix: Matrix, items: Int32s, cover: Cover, start: float, stride: float, size: int) -> None:
+    """After `intersect`, put its rows number `start`, `start + stride`, ... in `cover.rows[:size]`."""
+    bits, rows = cover.bits, cover.rows
+    if items[0] < matrix.first_sliced:
+        for n in range(size):
+            rows[n] = rows[int(start + n * stride)]
+        return
+    index, word, passed = 0, bits[0], 0
+    for n in range(size):
+        wanted = int(start + n * stride)
+        while passed + count_bits(word) <= wanted:
+            passed += count_bits(word)
+            index += 1
+            word = bits[index]
+        while passed < wanted:
+            word &= word - ONE
+            passed += 1
+        rows[n] = 64 * index + lowest_bit(word)
 
 
 @step
@@ -205,9 +220,7 @@ def _sum_planes(matrix: Matrix, column: int, bits: Words, support: int) -> int:
     # Unsigned, because the two terms can wrap round where their sum does not.
     quantity = np.uint64(0)
     for number in range(slicing[0], slicing[1]):
-        plane, count = matrix.planes[number], 0
-        for index in range(len(bits)):
-            count += ones(bits[index] & plane[index])
+        count = overlap(bits, matrix.planes[number])
         quantity += np.uint64(count) << np.uint64(number - slicing[0])
     return int(np.int64(np.uint64(slicing[2]) * np.uint64(support) + np.uint64(slicing[3]) * quantity))
 
@@ -222,7 +235,9 @@ def _sum_rows(matrix: Matrix, column: int, rows: Int32s) -> int:
             matrix.ranks[column - matrix.first_bitmap],
         )
         for row in rows:
-            total += matrix.column_values[place + ranks[row >> 6] + ones(bitmap[row >> 6] & (bit(row) - ONE))]
+            total += matrix.column_values[
+                place + ranks[row >> 6] + count_bits(bitmap[row >> 6] & (bit(row) - ONE))
+            ]
     else:
         for row in rows:
             place = seek(matrix.column_rows, place, end, row)

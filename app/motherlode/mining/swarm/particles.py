@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from motherlode.mining.arrays import Int32s, Int64s
 from motherlode.mining.jit import inline, kernel, step
-from motherlode.mining.swarm.bits import copy
+from motherlode.mining.swarm.bits import clear, copy
+from motherlode.mining.swarm.by_reference import by_reference
 from motherlode.mining.swarm.chance import Words, below, scramble, uniform
 from motherlode.mining.swarm.fitness import EVALUATIONS, TURNS, Landscape, has_turn, visit
 from motherlode.mining.swarm.guide import (
@@ -57,6 +58,8 @@ class Flock(NamedTuple):
     leading: Bits
     """The paper's gbest, by dimension."""
     leading_at_home: Bits
+    levels: NDArray[np.uint16]
+    """Scratch: each dimension's rand() for the transfer function."""
     homes: Int64s
     stalled: Int64s
 
@@ -65,7 +68,7 @@ class Flock(NamedTuple):
 def inverse_transfer(v_shaped: bool) -> Floats:
     """For each level of rand(), the velocity v at which T(v) equals it.
 
-    `rand() < T(v)` then becomes a comparison with a table entry, and the whole move vectorises. T is
+    `rand() < T(v)` then becomes a comparison with a table entry, in place of an arctangent. T is
     |2/pi arctan(2/pi v)| (Eq. 10), or the sigmoid.
     """
     chance = (np.arange(_LEVELS) + 0.5) / _LEVELS
@@ -85,6 +88,7 @@ def new_flock(land: Landscape, v_shaped: bool, parameters: dict[str, Any]) -> Fl
         best_fitness=np.full(population + 1, -np.inf),
         leading=np.zeros(land.matrix.dimensions, np.uint8),
         leading_at_home=np.zeros(land.longest, np.uint8),
+        levels=np.zeros(shape[1], np.uint16),
         homes=np.zeros(population, np.int64),
         stalled=np.zeros(population, np.int64),
     )
@@ -101,32 +105,42 @@ def accelerations(motion: Motion, iteration: int) -> tuple[float, float]:
 
 
 @step
-def move(
-    motion: Motion, iteration: int, dice: Words, bits: Bits, velocity: Floats, best: Bits, leading: Bits
-) -> int:
-    """Update one particle's velocities (Eq. 1) and bits (Eq. 11). Returns how many bits are then set."""
+def move(flock: Flock, particle: int, iteration: int, leading: Bits, dice: Words, listed: Int32s) -> int:
+    """Update a particle's velocities (Eq. 1) and bits (Eq. 11). Lists its set bits, and returns how many."""
+    motion, levels = flock.motion, flock.levels
+    bits, velocity, best = flock.bits[particle], flock.velocity[particle], flock.best_bits[particle]
     c1, c2 = accelerations(motion, iteration)
     own, social = np.float32(c1 / _LEVELS), np.float32(c2 / _LEVELS)
     inertia, limit = np.float32(motion.inertia), np.float32(motion.max_velocity)
-    counter, mask, length = dice[0] + np.uint64(1), np.uint64(_LEVELS - 1), 0
-    for d in range(len(bits)):
+    counter, mask = dice[0] + np.uint64(1), np.uint64(_LEVELS - 1)
+    dice[0] += np.uint64(len(leading))
+    for d in range(len(leading)):
         draws, x = scramble(counter + np.uint64(d)), np.float32(bits[d])
         r1, r2 = np.int32(draws & mask), np.int32(draws >> np.uint64(16) & mask)
         v = inertia * velocity[d]
         v += own * np.float32(r1) * (np.float32(best[d]) - x)
         v += social * np.float32(r2) * (np.float32(leading[d]) - x)
-        v = min(max(v, -limit), limit) if abs(v) > _AT_REST else np.float32(0)
-        velocity[d] = v
-        needed = motion.transfer[draws >> np.uint64(48)]
-        bits[d] = bits[d] ^ (abs(v) > needed) if motion.v_shaped else v > needed
-        length += bits[d]
-    dice[0] += np.uint64(len(bits))
-    return length
+        velocity[d] = min(max(v, -limit), limit) if abs(v) > _AT_REST else np.float32(0)
+        levels[d] = draws >> np.uint64(48)
+
+    # A loop of its own, since the look-ups would keep the first from vectorising.
+    v_shaped, transfer, length = motion.v_shaped, motion.transfer, np.uint64(0)
+    for d in range(len(leading)):
+        needed = transfer[levels[d]]
+        held = np.uint8(bits[d] ^ (abs(velocity[d]) > needed) if v_shaped else velocity[d] > needed)
+        bits[d], listed[length] = held, d
+        length += held
+    return int(np.int64(length))
 
 
 @kernel
 def fly(land: Landscape, guide: Guide, flock: Flock, stop: int) -> None:
     """Give the particles their turns, one after another, until turn `stop` or until the finds fill up."""
+    _fly(by_reference(land), by_reference(guide), by_reference(flock), stop)
+
+
+@step
+def _fly(land: Landscape, guide: Guide, flock: Flock, stop: int) -> None:
     while has_turn(land, stop):
         iteration, particle = divmod(land.tally[TURNS], len(flock.bits))
         if not land.guided:
@@ -136,7 +150,7 @@ def fly(land: Landscape, guide: Guide, flock: Flock, stop: int) -> None:
         land.tally[TURNS] += 1
 
 
-@inline
+@step
 def _published_turn(land: Landscape, guide: Guide, flock: Flock, particle: int, iteration: int) -> None:
     bits, velocity, best = flock.bits[particle], flock.velocity[particle], flock.best_bits[particle]
     if iteration == 0:
@@ -145,15 +159,10 @@ def _published_turn(land: Landscape, guide: Guide, flock: Flock, particle: int, 
             bits[item] = 1
         for d in range(len(bits)):
             velocity[d] = (2 * uniform(land.dice) - 1) * flock.motion.max_velocity
+        copy(transaction, land.position)
         length = len(transaction)
     else:
-        length = move(flock.motion, iteration, land.dice, bits, velocity, best, flock.leading)
-    if length <= land.longest:
-        listed = 0
-        for d in range(len(bits)):
-            if bits[d]:
-                land.position[listed] = d
-                listed += 1
+        length = move(flock, particle, iteration, flock.leading, land.dice, land.position)
     fitness = visit(land, length)
     if fitness > flock.best_fitness[particle]:
         flock.best_fitness[particle] = fitness
@@ -163,7 +172,7 @@ def _published_turn(land: Landscape, guide: Guide, flock: Flock, particle: int, 
         copy(bits, flock.leading)
 
 
-@inline
+@step
 def _guided_turn(land: Landscape, guide: Guide, flock: Flock, particle: int, iteration: int) -> None:
     if iteration == 0 and particle == 0:
         seed_frontier(land, guide)
@@ -175,7 +184,7 @@ def _guided_turn(land: Landscape, guide: Guide, flock: Flock, particle: int, ite
     if not afresh:
         for d in range(len(home)):
             flock.leading_at_home[d] = flock.leading[home[d]]
-        move(flock.motion, iteration, land.dice, bits, flock.velocity[particle], best, flock.leading_at_home)
+        move(flock, particle, iteration, flock.leading_at_home[: len(home)], land.dice, land.position)
 
     flock.stalled[particle] += 1
     for attempt in range(2):
@@ -192,13 +201,12 @@ def _guided_turn(land: Landscape, guide: Guide, flock: Flock, particle: int, ite
 
     if flock.best_fitness[particle] > flock.best_fitness[-1]:
         flock.best_fitness[-1] = flock.best_fitness[particle]
-        for d in range(len(flock.leading)):
-            flock.leading[d] = 0
+        clear(flock.leading)
         for d in range(len(home)):
             flock.leading[home[d]] = best[d]
 
 
-@inline
+@step
 def _rehome(land: Landscape, guide: Guide, flock: Flock, particle: int) -> None:
     """Start a particle afresh, at rest. If it led the swarm, the next best particle takes over."""
     if flock.best_fitness[particle] >= flock.best_fitness[-1]:
@@ -208,8 +216,7 @@ def _rehome(land: Landscape, guide: Guide, flock: Flock, particle: int) -> None:
     home = row_of(guide, flock.homes[particle])
     _mark(home, land.position[:length], flock.bits[particle])
     copy(flock.bits[particle, : len(home)], flock.best_bits[particle])
-    for d in range(len(home)):
-        flock.velocity[particle, d] = 0
+    clear(flock.velocity[particle, : len(home)])
 
 
 @inline

@@ -1,0 +1,92 @@
+"""Swarms to run whole, or to set up by hand and step one turn at a time."""
+
+import numpy as np
+
+from motherlode.mining import swarm
+from motherlode.mining.control import Control
+from motherlode.mining.problem import pose
+from motherlode.mining.solver import solve
+from motherlode.mining.spec import Spec
+from motherlode.mining.swarm.fitness import EVALUATIONS, TURNS
+from motherlode.mining.swarm.harvest import Harvest
+from motherlode.mining.swarm.matrix import tabulate
+from tests import baskets
+
+SWARMS = [(name, variant) for name in ("vbpso", "bpso", "afsa") for variant in ("guided", "published")]
+
+
+def priced(profits, *transactions):
+    return [{item: count * profits[item] for item, count in row.items()} for row in transactions]
+
+
+# Tables 1 and 2 of the VBPSO paper, and Tables 3 and 4 of the AFSA paper.
+VBPSO_EXAMPLE = priced(
+    {"a": 2, "b": 9, "c": 8, "d": 10, "e": 5, "f": 7},
+    {"b": 13, "c": 9, "d": 12},
+    {"b": 5, "d": 6, "e": 8, "f": 15},
+    {"d": 15, "e": 13, "f": 13},
+    {"b": 14, "d": 7},
+    {"a": 6, "b": 10, "d": 15, "e": 10},
+    {"b": 6, "c": 6},
+    {"b": 2, "d": 14},
+    {"a": 2, "b": 6, "d": 9, "e": 10},
+    {"b": 5, "d": 13, "e": 12},
+    {"a": 10, "b": 15, "d": 11, "e": 4},
+)
+AFSA_PROFITS = {"a": 225, "b": 650, "c": 350, "d": 150}
+AFSA_EXAMPLE = priced(
+    AFSA_PROFITS,
+    {"c": 2, "d": 3},
+    {"a": 2, "b": 2, "c": 2},
+    {"a": 1, "b": 1, "c": 2, "d": 2},
+    {"a": 2, "c": 1, "d": 1},
+)
+
+
+def run(data, algorithm, variant="guided", control=None, spec=(), **parameters):
+    fields = {"algorithm": algorithm, "variant": variant, "swarm": parameters, **dict(spec)}
+    return solve(data, Spec.parse(fields), control or Control())
+
+
+def shop(transactions, items, seed=0):
+    """Baskets whose items range from nearly universal to very rare."""
+    random = np.random.default_rng(seed)
+    odds = 0.9 / np.arange(1, items + 1) ** 1.2
+    rows = (np.flatnonzero(random.random(items) < odds) for _ in range(transactions))
+    return [
+        {str(item): int(random.integers(-3, 12) * (1 + item)) for item in row} for row in rows if len(row)
+    ]
+
+
+class Rig:
+    """A swarm's state, with itemsets spelt as strings of one-letter keys."""
+
+    def __init__(self, rows, algorithm, variant="published", spec=(), **parameters):
+        fields = {"algorithm": algorithm, "variant": variant, "swarm": parameters}
+        data = baskets.dataset(rows) if isinstance(rows, list) else rows
+        problem = pose(data, Spec.parse(fields | (dict(spec) or {"min_utility": 0})))
+        table = tabulate(problem)
+        self.land, self._advance = swarm.release(problem, table)
+        self.members = self._advance.args[-1]
+        self.population = problem.spec.swarm.population
+        self.keys = problem.data.items["key"].gather(table.item_ids).to_list()
+        self._harvest, self._all_keys = Harvest(problem, table, self.land), problem.data.items["key"]
+
+    def turn(self, member, iteration=1):
+        """Give one member a turn, and return how many evaluations it made."""
+        before = self.land.tally[EVALUATIONS]
+        self.land.tally[TURNS] = iteration * self.population + member
+        self._advance(iteration * self.population + member + 1)
+        return self.land.tally[EVALUATIONS] - before
+
+    def marks(self, itemset):
+        return [key in itemset for key in self.keys]
+
+    def spell(self, marks):
+        return "".join(sorted(key for key, mark in zip(self.keys, marks, strict=False) if mark))
+
+    def found(self):
+        self._harvest.collect()
+        found = self._harvest.ranking().slice(0, 10**6)
+        items = np.split(found.item_ids, found.offsets[1:])
+        return {"".join(self._all_keys.gather(items[n])): found.utility[n] for n in range(len(found))}

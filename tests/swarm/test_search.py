@@ -1,0 +1,218 @@
+"""What every swarm promises: a subset of the exact result, a budget, a seed, and limits."""
+
+import threading
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from motherlode.errors import CancelledError, SpecError
+from motherlode.mining import swarm
+from motherlode.mining.control import Control
+from motherlode.mining.solver import solve
+from motherlode.mining.spec import Spec
+from motherlode.mining.swarm import frontier, memo
+from tests import baskets, oracle, reference
+from tests.mining.strategies import problems
+from tests.swarm.rig import SWARMS, VBPSO_EXAMPLE, Rig, run, shop
+
+every_swarm = pytest.mark.parametrize(("algorithm", "variant"), SWARMS)
+guided_swarms = pytest.mark.parametrize("algorithm", ["vbpso", "bpso", "afsa"])
+SHOP = shop(3000, 150)
+ONE_BASKET = [{str(item): 1 + item for item in range(40)}]
+
+
+@pytest.fixture(scope="module")
+def sales():
+    return baskets.dataset(SHOP)
+
+
+@settings(max_examples=300)
+@given(problems(), st.sampled_from(SWARMS))
+def test_against_the_oracle(problem, kind):
+    rows, categories, profits, spec = problem
+    spec = {name: value for name, value in spec.items() if name != "top_k"}
+    assume(Spec.parse(spec).has_goal)
+    outcome = run(baskets.dataset(rows, 0, categories, profits), *kind, spec=spec, iterations=600)
+    found, exact = baskets.listed(outcome), oracle.mine(rows, categories, profits, **spec)
+    # Its budget is many times the itemsets that exist, so a guided swarm has no excuse.
+    wanted = exact if kind in (("vbpso", "guided"), ("afsa", "guided")) else set(found)
+    assert found == [itemset for itemset in exact if itemset in wanted]
+    assert (outcome.stop_reason, outcome.complete) == ("heuristic", False)
+
+
+@guided_swarms
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"min_utility": 900},
+        {"min_utility": 400, "closed": True, "max_length": 3},
+        {"min_utility": 300, "include": ["2"], "exclude": ["0"], "min_length": 3},
+        {"min_utility": 300, "max_period": 400},
+        {"measure": "average_utility", "min_utility": 300},
+        {"measure": "support", "min_support": 8},
+    ],
+)
+def test_rare_and_common_items_together(sales, algorithm, spec):
+    exact = baskets.listed(solve(sales, Spec.parse(spec)))
+    found = baskets.listed(run(sales, algorithm, spec=spec, iterations=2000))
+    assert set(found) <= set(exact)
+    assert len(found) >= 0.99 * len(exact) > 20
+
+
+def test_the_shop_has_columns_of_all_three_kinds():
+    matrix = Rig(SHOP, "vbpso").land.matrix
+    assert 0 < matrix.first_bitmap < matrix.first_sliced < matrix.dimensions
+
+
+@every_swarm
+@pytest.mark.parametrize("items", [63, 64, 65, 128])
+def test_sizes_around_a_word(algorithm, variant, items):
+    rows = [{str(n): n + 1, str((n + 1) % items): 2} for n in range(items)]
+    found = baskets.listed(
+        run(baskets.dataset(rows), algorithm, variant, spec={"min_utility": 1}, iterations=300)
+    )
+    exact = oracle.mine(rows, min_utility=1)
+    assert found == exact if variant == "guided" else set() < set(found) <= set(exact)
+
+
+@guided_swarms
+def test_totals_near_the_limit_of_64_bits(algorithm):
+    rows = [{"a": -(2**59), "b": 2**59 + 1}, *({"a": n, "b": 3} for n in range(40))]
+    found = run(baskets.dataset(rows), algorithm, spec={"min_utility": -(2**61)}, iterations=20)
+    assert baskets.listed(found) == oracle.mine(rows)
+
+
+@every_swarm
+def test_the_budget_holds_where_every_evaluation_is_a_find(algorithm, variant):
+    # Here every position but the empty one qualifies, so the result itself counts the evaluations.
+    outcome = run(baskets.dataset(ONE_BASKET), algorithm, variant, spec={"min_utility": 1}, iterations=100)
+    budget = 20 * 100 * (outcome.spec.swarm.try_number + 2 if algorithm == "afsa" else 1)
+    assert outcome.stats["budget"] == budget
+    assert outcome.stats["candidates"] - 1 <= len(outcome.ranking) <= outcome.stats["candidates"] <= budget
+
+
+@every_swarm
+def test_a_seed_fixes_the_result_whatever_the_threads_and_the_pace(algorithm, variant, monkeypatch):
+    def found(**spec):
+        spec |= {"min_utility": 1}
+        return baskets.listed(run(baskets.dataset(ONE_BASKET), algorithm, variant, spec=spec, iterations=30))
+
+    first = found(seed=5, threads=1)
+    monkeypatch.setattr(swarm, "_SLICE_SECONDS", 0)
+    assert found(seed=5, threads=4) == first != found(seed=6)
+
+
+@every_swarm
+def test_the_convergence_curve_ends_at_the_result(sales, algorithm, variant):
+    control = Control()
+    outcome = run(sales, algorithm, variant, control, {"min_utility": 300}, iterations=200)
+    curve = outcome.stats["convergence"]
+    assert [values[-1] for values in curve.values()] == [
+        200,
+        outcome.stats["candidates"],
+        len(outcome.ranking),
+    ]
+    assert all(values == sorted(values) for values in curve.values())
+    assert (control.progress, control.found) == (1, len(outcome.ranking))
+
+
+def test_max_results_keeps_the_best_that_were_found():
+    data = baskets.dataset(ONE_BASKET)
+    whole, cut = (
+        run(data, "afsa", spec={"min_utility": 1, "max_results": most}, iterations=1000)
+        for most in (10**6, 7)
+    )
+    assert len(whole.ranking) > 70_000
+    assert cut.ranking.slice(0, 9).item_ids.tolist() == whole.ranking.slice(0, 7).item_ids.tolist()
+    assert (whole.stats["truncated"], cut.stats["truncated"], cut.stop_reason) == (False, True, "heuristic")
+
+
+@guided_swarms
+def test_a_crowded_memo_and_frontier_cost_no_exactness(sales, algorithm, monkeypatch):
+    monkeypatch.setattr(memo, "MAX_SLOTS", 64)
+    monkeypatch.setattr(frontier, "MAX_LEADS", 1)
+    monkeypatch.setattr(frontier, "MAX_RING", 256)
+    outcome = run(sales, algorithm, spec={"min_utility": 900}, iterations=500)
+    found = baskets.listed(outcome)
+    assert 20 < len(set(found)) == len(found) == outcome.stats["convergence"]["itemsets"][-1]
+    assert set(found) <= set(baskets.listed(solve(sales, Spec(min_utility=900))))
+
+
+@every_swarm
+def test_the_time_limit_outranks_heuristic(sales, algorithm, variant):
+    outcome = run(sales, algorithm, variant, spec={"min_utility": 1, "time_limit": 0.05}, iterations=10**9)
+    assert outcome.stop_reason == "time_limit"
+    assert outcome.stats["iterations"] < 10**9
+
+
+@guided_swarms
+def test_cancelling(sales, algorithm):
+    control = Control()
+    threading.Timer(0.1, control.cancel).start()
+    with pytest.raises(CancelledError):
+        run(sales, algorithm, control=control, spec={"min_utility": 1}, iterations=10**9)
+
+
+@every_swarm
+def test_memory_follows_the_non_zeros(algorithm, variant):
+    side = 40_000  # A bit for each cell would take 200 MB.
+    data = baskets.dataset([{str(n): 1} for n in range(side)])
+    run(baskets.dataset(VBPSO_EXAMPLE), algorithm, spec={"min_utility": 1}, iterations=1)
+    tracemalloc.start()
+    try:
+        outcome = run(data, algorithm, variant, spec={"min_utility": 1}, iterations=2)
+        assert tracemalloc.get_traced_memory()[1] < 40e6
+    finally:
+        tracemalloc.stop()
+    assert outcome.stats["dimensions"] == side
+
+
+def test_read_only_arrays_need_no_second_compilation():
+    data = baskets.dataset(VBPSO_EXAMPLE)
+    for array in (data.offsets, data.item_ids, data.utilities):
+        array.flags.writeable = False
+    for algorithm in ("vbpso", "afsa"):
+        run(data, algorithm, spec={"min_utility": 1, "closed": True}, iterations=1)
+        run(
+            baskets.dataset(VBPSO_EXAMPLE),
+            algorithm,
+            spec={"measure": "support", "min_support": 1},
+            iterations=1,
+        )
+    assert [len(kernel.signatures) for kernel in (swarm.particles.fly, swarm.fish.swim)] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("spec", "field", "hint"),
+    [
+        ({"top_k": 5}, "top_k", "min_utility"),
+        ({"top_k": 5, "min_utility": 1}, "top_k", "max_results"),
+        ({}, "min_utility", "default goal"),
+        ({"min_utility": 1, "swarm": {"try_number": 2}}, "swarm.try_number", "inertia"),
+        ({"min_utility": 1, "variant": "published", "swarm": {"patience": 2}}, "swarm.patience", "published"),
+        ({"min_utility": 1, "swarm": {"inertia": np.nan}}, "swarm.inertia", "inertia"),
+    ],
+)
+def test_what_a_swarm_cannot_honour_is_refused(spec, field, hint):
+    with pytest.raises(SpecError, match=hint) as refusal:
+        Spec.parse({"algorithm": "vbpso"} | spec)
+    assert refusal.value.field == field
+
+
+def test_a_swarm_too_large_for_memory_is_refused():
+    data = baskets.dataset([{str(n): 1} for n in range(14_000)])
+    with pytest.raises(SpecError, match="at most 9,586") as refusal:
+        run(data, "bpso", "published", spec={"min_utility": 1}, population=10_000)
+    assert refusal.value.field == "swarm.population"
+
+
+@pytest.mark.parametrize("case", reference.cases("swarm", "average"))
+def test_recall_on_the_reference_cases(case):
+    """With a fifth of the usual iterations, to be quick. `benchmarks.swarms` runs them in full."""
+    data, algorithm = reference.read(case), "vbpso" if case["group"] == "swarm" else "afsa"
+    found = set(baskets.listed(run(data, algorithm, spec=case["spec"], iterations=2000)))
+    assert found <= set(baskets.listed(solve(data, Spec.parse(case["spec"]))))
+    assert len(found) >= (0.99 if case["itemsets"] < 5000 else 0.9) * case["itemsets"]
