@@ -41,7 +41,12 @@ def test_spellings_of_baskets(content):
 
 
 @pytest.mark.parametrize(
-    "frame", [pl.DataFrame({"items": LISTS}), pd.DataFrame({"items": LISTS}), pd.DataFrame(LISTS)]
+    "frame",
+    [
+        pl.DataFrame({"items": LISTS}),
+        pd.DataFrame({"items": LISTS}),
+        pd.DataFrame([[*b, None, None][:3] for b in LISTS]),
+    ],
 )
 def test_baskets_in_a_frame(frame):
     assert baskets(read(frame, format="baskets")) == CLEAN
@@ -155,6 +160,7 @@ def test_a_named_quantity_goes_with_the_catalog():
 
 
 def test_unit_profit_is_the_catalogs_or_else_utility_over_quantity():
-    content = "order,item,qty,sales\n1,a,3,10\n1,x,1.5,1.25\n2,x,1.5,1\n1,y,1,5\n2,y,-1,-4\n1,z,,5\n2,z,1,5\n2,zz,-2,-3\n"
+    content = "order,item,qty,sales\n1,a,3,10\n1,x,1.5,1.25\n2,x,1.5,1\n1,y,1,5\n"
+    content += "2,y,-1,-4\n1,z,,5\n2,z,1,5\n2,zz,-2,-3\n"
     profits = read(content, catalog=PROFITS).items.select("profit_numerator", "profit_denominator").rows()
     assert profits == [(2, 1), (3, 4), (None, None), (None, None), (3, 2)]

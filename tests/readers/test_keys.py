@@ -26,7 +26,7 @@ def test_natural_order_compares_runs_of_digits_as_numbers(keys):
 
 @pytest.mark.parametrize(
     "spellings",
-    [["Straße", "STRASSE", "STRAẞE"], ["ΟΔΟΣ", "οδος", "οδοσ"], ["É 1", "e\u0301\xa01 ", "\ufeffé \uff11"]],  # noqa: RUF001
+    [["Straße", "STRASSE", "STRAẞE"], ["ΟΔΟΣ", "οδος", "οδοσ"], ["É 1", "e\u0301\xa01 ", "\ufeffé \uff11"]],
 )
 def test_matching_form_folds_case(spellings):
     frame = pl.DataFrame({"key": spellings})

@@ -22,15 +22,18 @@ from tests.readers.files import (
 )
 
 EXPORTS = {
-    "shopify": """Name,Email,Total,Created at,Lineitem quantity,Lineitem name,Lineitem price,Lineitem sku,Id
+    "shopify": """\
+Name,Email,Total,Created at,Lineitem quantity,Lineitem name,Lineitem price,Lineitem sku,Id
 #1,a@example.com,7.50,2024-03-25 09:00:00 -0400,2,Tea,2.50,,55
 #1,,,2024-03-25 09:00:00 -0400,1,Jam,2.50,J1,
 """,
-    "square": """Date,Time,Time Zone,Category,Item,Qty,SKU,Gross Sales,Discounts,Net Sales,Transaction ID,Customer Name
+    "square": """\
+Date,Time,Time Zone,Category,Item,Qty,SKU,Gross Sales,Discounts,Net Sales,Transaction ID,Customer Name
 2024-03-25,09:00:00,Eastern Time (US & Canada),None,Tea,2.0,,$6.00,-$1.00,$5.00,xY1,Ann
 2024-03-25,09:00:00,Eastern Time (US & Canada),None,Jam,1.0,,$2.50,$0.00,$2.50,xY1,Ann
 """,
-    "woocommerce": """Order Number,Order Date,Order Total Amount,SKU,Item #,Item Name,Quantity (- Refund),Item Cost
+    "woocommerce": """\
+Order Number,Order Date,Order Total Amount,SKU,Item #,Item Name,Quantity (- Refund),Item Cost
 7,2024-03-25 09:00,7.5,,1,Tea,3,2.5
 7,2024-03-25 09:00,7.5,,3,Tea,-1,2.5
 7,2024-03-25 09:00,7.5,,2,Jam,1,2.5

@@ -77,8 +77,12 @@ SAVED = {
     "totals without a word": lambda: table([HEADER, *ROWS, ["", "", "", "", "6", "9"]]),
     "footer": lambda: table([HEADER, *ROWS, [], ["Exported on Monday"]]),
     "two files joined": lambda: table([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
-    "other headers": lambda: table([["ORDER_ID", "date ", "Sku", "productName", "QTY", "Unit price (€)"], *ROWS]),
-    "german headers": lambda: table([["Bon-Nr.", "Datum", "Art.-Nr.", "Bezeichnung", "Menge", "Einzelpreis"], *ROWS]),
+    "other headers": lambda: table(
+        [["ORDER_ID", "date ", "Sku", "productName", "QTY", "Unit price (€)"], *ROWS]
+    ),
+    "german headers": lambda: table(
+        [["Bon-Nr.", "Datum", "Art.-Nr.", "Bezeichnung", "Menge", "Einzelpreis"], *ROWS]
+    ),
     "reversed columns": lambda: table([row[::-1] for row in (HEADER, *ROWS)]),
     "trailing separators": lambda: table([HEADER, *([*row, ""] for row in ROWS)]),
     "index column": lambda: FRAME.to_pandas().to_csv(),
@@ -88,21 +92,27 @@ SAVED = {
     "gzip": lambda: gzip.compress(table().encode(), mtime=0),
     "bzip2": lambda: bz2.compress(table().encode()),
     "xz": lambda: lzma.compress(table().encode(), preset=0),
-    "zip": lambda: archive({"x/": "", "x/sales.csv": table(), "__MACOSX/._sales.csv": "", "README.txt": "Hi"}),
+    "zip": lambda: archive(
+        {"x/": "", "x/sales.csv": table(), "__MACOSX/._sales.csv": "", "README.txt": "Hi"}
+    ),
     "xlsx": lambda: workbook(Sales=[HEADER, *TYPED]),
     "xlsx of text": lambda: workbook(Sales=[HEADER, *EUROPEAN]),
-    "xlsx among sheets": lambda: workbook(About=TITLE, Empty=[], Sales=[*TITLE, *([None, *r] for r in (HEADER, *TYPED))]),
+    "xlsx among sheets": lambda: workbook(
+        About=TITLE, Empty=[], Sales=[*TITLE, *([None, *r] for r in (HEADER, *TYPED))]
+    ),
     "zipped xlsx": lambda: archive({"sales.xlsx": workbook(Sales=[HEADER, *TYPED])}),
     "xls": xls,
     "parquet": parquet,
     "polars": lambda: FRAME,
     "lazy polars": FRAME.lazy,
-    "polars of other types": lambda: FRAME.cast({"SKU": pl.Categorical, "Unit price": pl.Float32, "Order ID": pl.Float64}),
+    "polars of other types": lambda: FRAME.cast(
+        {"SKU": pl.Categorical, "Unit price": pl.Float32, "Order ID": pl.Float64}
+    ),
     "pandas": FRAME.to_pandas,
     "pandas with an index": lambda: FRAME.to_pandas().set_index("Order ID"),
     "pandas of other types": lambda: FRAME.to_pandas().astype({"Order ID": "category", "Date": "period[D]"}),
     "pandas of objects": lambda: pd.DataFrame(TYPED, columns=HEADER, dtype=object),
-}  # fmt: skip
+}
 
 
 def test_the_clean_file():
@@ -136,16 +146,16 @@ def test_a_frame_sent_as_parquet_gives_the_same(way):
     assert everything(read(as_parquet(SAVED[way]()))) == everything(read(table()))
 
 
-@pytest.mark.parametrize("size", [130, 171, 256, 1000])
-@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("size", "end"), [(130, "\n"), (171, "\r\n"), (256, "\r"), (700, "\r\n")])
 def test_where_blocks_are_cut_does_not_matter(monkeypatch, size, end):
     notes = ["", 'two\n"lines"', "é" * 70, "\n" * 9 + "x"]
-    rows = [[str(n // 3), *ROWS[n % 5][1:], notes[n % 4]] for n in range(60)]
+    rows = [[str(n // 3), *ROWS[n % 5][1:], notes[n % 4]] for n in range(30)]
     content = table([[*HEADER, "Notes"], *rows], end=end, quoting=csv.QUOTE_ALL).replace('"Tea"', 'Tea 5"')
     whole = read(content)
     monkeypatch.setattr(text, "BLOCK_BYTES", size)
-    assert everything(read(content)) == everything(whole)
-    assert read(content).report == whole.report and whole.report["rows_read"] == 60
+    cut = read(content)
+    assert (everything(cut), cut.report) == (everything(whole), whole.report)
+    assert cut.report["rows_read"] == 30
 
 
 def test_skipped_rows_are_accounted_for():

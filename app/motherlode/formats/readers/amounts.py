@@ -55,7 +55,8 @@ class Amounts:
 
     def roughly(self) -> NDArray[np.float64]:
         """The numbers as floats, for checks."""
-        return np.divide(self.units.cast(pl.Float64).to_numpy(), 10.0**self.scale, dtype=np.float64)
+        floats: NDArray[np.float64] = self.units.cast(pl.Float64).to_numpy() / 10.0**self.scale
+        return floats
 
     def take(self, lines: NDArray[Any]) -> "Amounts":
         """By mask or by position."""

@@ -32,15 +32,13 @@ def assemble(lines: Lines, catalog: Catalog | None, limits: ReadLimits, ledger: 
             ledger.notes.append(f"The catalog lacks {counted(absent, 'item')} of the data.")
     value, source = _value(lines, ids, keys, profits, catalog.profit_column if catalog else None)
     money = to_money(value)
-    (offsets, item_ids, utilities), described = together(
+    compressed, described = together(
         lambda: _compress(lines.transaction, ids, money.units, len(lines.rows), len(keys)),
         lambda: _labels(lines, ids, keys, entries) | _unit_profits(lines, ids, money, len(keys), profits),
         len(ids),
     )
     data = Dataset(
-        offsets,
-        item_ids,
-        utilities,
+        *compressed,
         money.scale,
         items=_frame({"key": keys, **described}, ITEM_SCHEMA, len(keys)),
         transactions=_frame({"key": lines.keys, "time": lines.times}, TRANSACTION_SCHEMA, len(lines.rows)),

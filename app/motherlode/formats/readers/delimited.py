@@ -97,7 +97,7 @@ class DelimitedGrid(Grid):
         reader = csv.reader(map("{}\n".format, lines), delimiter=self._separator, skipinitialspace=True)
         parsed: list[str] = []
         try:
-            # Polars splits texts far faster than it takes in lists. Between batches, other threads get a turn.
+            # Polars splits texts far faster than it takes in lists. Batches give other threads a turn.
             for _ in range(0, len(lines), _BATCH_ROWS):
                 parsed.extend(map(_JOINT.join, islice(reader, _BATCH_ROWS)))
         except csv.Error:

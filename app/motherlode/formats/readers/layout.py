@@ -93,7 +93,7 @@ def has_order_lines(grid: Grid, options: ReadOptions) -> bool:
 
 
 def is_table(grid: Grid) -> bool:
-    """Baskets differ in length and any item may stand anywhere; a table's columns each have their own kind."""
+    """Baskets differ in length and any item may stand anywhere; a table's columns each have a kind."""
     rows = [row for row in grid.head if any(row)]
     width, labelled = _usual_width(rows), grid.header_row or labelled_row(grid, [])
     if labelled and (grid.header_row or len(grid.head[labelled - 1]) >= width - 1 or labelled == 1):
