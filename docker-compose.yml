@@ -1,7 +1,7 @@
 # The first time, make the passwords and the first key. There are no default secrets.
 #
 #   (umask 077; set -C; docker run --rm "$(docker build -q .)" motherlode keys bootstrap > .env)
-#   docker compose up -d --scale worker=2
+#   docker compose up -d
 #
 # Any other MOTHERLODE_* setting can be added to .env.
 name: motherlode

@@ -16,7 +16,7 @@ import numpy as np
 import motherlode
 from benchmarks.common import print_table
 from benchmarks.service_common import MODES, Caller, RefusedError, serving
-from motherlode.services.processes import cores_on_hand
+from motherlode.mining.cores import available_cores
 from tests.service.data import ENDLESS, ENDLESS_DATA
 
 POLL_SECONDS = 0.25
@@ -55,7 +55,7 @@ def client(site: Any, deadline: float, right: object, tally: Tally) -> None:
 def rows(clients: int, seconds: float, failures: list[str]) -> Iterator[list[object]]:
     right = json.loads(b"".join(motherlode.mine(motherlode.sample.path(), **SPEC).stream("json")))["itemsets"]
     for mode, database in zip(MODES, ("SQLite", "PostgreSQL"), strict=True):
-        with serving(mode, cores=cores_on_hand()) as site:
+        with serving(mode, cores=available_cores()) as site:
             for heavy in (False, True):
                 if heavy:
                     site.job(site.submit(site.upload(ENDLESS_DATA)["id"], **ENDLESS)["id"], wait=2)

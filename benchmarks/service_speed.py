@@ -19,7 +19,7 @@ from typing import Any
 
 from benchmarks.common import cases, print_table, side_by_side
 from benchmarks.service_common import MODES, Caller, serving, unpacked
-from motherlode.services.processes import cores_on_hand
+from motherlode.mining.cores import available_cores
 from tests.service.data import FIVE_LINES
 
 SPECS = {case["id"]: case["spec"] for case in cases("utility")}
@@ -101,7 +101,7 @@ def main() -> None:
     parser.add_argument("--modes", nargs="+", default=list(MODES), choices=MODES)
     arguments, trips, pages = parser.parse_args(), [], []
     for mode in arguments.modes:
-        with serving(mode, cores=cores_on_hand()) as site:
+        with serving(mode, cores=available_cores()) as site:
             trips += end_to_end(mode, site, arguments.spmf, arguments.rounds)
             pages.append(large_result(mode, site, arguments.large))
     print_table(

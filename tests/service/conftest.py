@@ -8,13 +8,13 @@ from tests import servers
 
 @pytest.fixture(scope="package")
 def local(tmp_path_factory):
-    with servers.self_contained(tmp_path_factory.mktemp("local"), slice_seconds=0.2) as site:
+    with servers.self_contained(tmp_path_factory.mktemp("local"), slice_seconds=0.1) as site:
         yield site
 
 
 @pytest.fixture(scope="package")
 def celery(tmp_path_factory):
-    with servers.distributed(tmp_path_factory.mktemp("celery"), workers=2, slice_seconds=0.2) as site:
+    with servers.distributed(tmp_path_factory.mktemp("celery"), workers=2, slice_seconds=0.1) as site:
         yield site
 
 

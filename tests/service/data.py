@@ -62,7 +62,7 @@ def problem(response, status):
 
 # A second or two of search on one core: long enough to be hit by a fault, and to be split.
 SLOW_DATA = spmf(random_baskets(400, 60, 36))
-SLOW = {"min_utility": 2000}
+SLOW = {"min_utility": 1300}
 
 
 @cache

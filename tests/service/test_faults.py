@@ -81,10 +81,12 @@ def test_when_the_parent_goes_its_children_hand_back_and_follow(either, number):
     program, job = mining_program(either), start_slow_job(either)
     family = program.family()
     program.process.send_signal(number)
-    program.process.wait(30)
+    status = program.process.wait(30)
     eventually(lambda: not any(map(is_alive, family)), "every child to exit", 30)
-    assert query(either, f"SELECT state, crashes FROM shards WHERE job_id = '{job}'") == [("queued", 0)]
+    shards = query(either, f"SELECT state, crashes FROM shards WHERE job_id = '{job}'")
     program.start()
+    assert status == (0 if number == signal.SIGTERM else -number)
+    assert shards == [("queued", 0)]
     assert_right(either, job, retries=1)
 
 

@@ -28,7 +28,9 @@ LIMITS = {
 
 @pytest.fixture(scope="module")
 def limited(tmp_path_factory):
-    with servers.self_contained(tmp_path_factory.mktemp("limits"), cores=1, **LIMITS) as site:
+    with servers.self_contained(
+        tmp_path_factory.mktemp("limits"), cores=1, slice_seconds=1000, **LIMITS
+    ) as site:
         yield site
 
 

@@ -6,7 +6,9 @@ from tests.servers import eventually
 from tests.service.data import SLOW, SLOW_DATA, alone, assert_tidy, query, result_of
 
 
-@pytest.mark.parametrize("spec", [SLOW, {"top_k": 500, "min_length": 7}, SLOW | {"max_results": 50}], ids=str)
+@pytest.mark.parametrize(
+    "spec", [SLOW, {"top_k": 500, "min_length": 6}, SLOW | {"max_results": 10_000}], ids=str
+)
 def test_a_long_job_spreads_and_gives_the_one_worker_result(celery, spec):
     job = celery.mine(celery.upload(SLOW_DATA)["id"], **spec)
     assert job["stats"]["shards"] > 2

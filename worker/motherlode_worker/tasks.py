@@ -4,9 +4,12 @@ The parent only routes messages. It must never run a polars query or open the da
 that it forks would hang, so whatever does is imported in the child.
 """
 
+import signal
+from contextlib import suppress
 from typing import Any
 
 from billiard.process import current_process
+from billiard.util import set_pdeathsig
 from celery import signals
 
 from motherlode.queues.celery import TASK, CeleryQueue, create_app
@@ -21,6 +24,10 @@ def run_worker(settings: Settings) -> int:
     slots = []  # In a child, its own.
 
     def start_slot(**_: Any) -> None:
+        with suppress(
+            OSError
+        ):  # Celery has Linux kill an orphan outright. A slot first hands back its shard.
+            set_pdeathsig(signal.SIGTERM)
         from motherlode.services.context import Service
         from motherlode.services.slot import Slot
 

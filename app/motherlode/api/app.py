@@ -25,6 +25,7 @@ def create_app(runtime: Runtime) -> FastAPI:
         version=version("motherlode"),
         description=_DESCRIPTION,
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         lifespan=runtime.running,
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,

@@ -1,7 +1,7 @@
 """Answers that are files, streamed in memory that does not grow with them."""
 
-from collections.abc import AsyncIterator, Iterator, Mapping
-from itertools import chain
+import asyncio
+from collections.abc import AsyncIterator, Generator, Iterator, Mapping
 from urllib.parse import quote
 
 from fastapi import Response
@@ -21,13 +21,22 @@ def download(
     for piece in pieces:
         head.append(piece)
         if (size := size + len(piece)) > _HEAD_BYTES:
-            return StreamingResponse(_in_threads(runtime, chain(head, pieces)), 200, headers, media_type)
+            return StreamingResponse(_in_threads(runtime, _resumed(head, pieces)), 200, headers, media_type)
     return Response(b"".join(head), 200, headers, media_type)
 
 
-async def _in_threads(runtime: Runtime, pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
-    while (piece := await runtime.heavy(lambda: next(pieces, None))) is not None:
-        yield piece
+def _resumed(head: list[bytes], rest: Iterator[bytes]) -> Generator[bytes]:
+    while head:
+        yield head.pop(0)
+    yield from rest
+
+
+async def _in_threads(runtime: Runtime, pieces: Generator[bytes]) -> AsyncIterator[bytes]:
+    try:
+        while (piece := await runtime.heavy(lambda: next(pieces, None))) is not None:
+            yield piece
+    finally:  # If the client has left, closing waits for the writer's threads, which the loop must not.
+        asyncio.get_running_loop().run_in_executor(None, pieces.close)
 
 
 def _attachment(filename: str) -> str:

@@ -49,7 +49,9 @@ def _is_foreign(headers: Headers) -> bool:
 class Gate:
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
         self._app, self._runtime = app, runtime
-        self._database, self._settings = runtime.service.database, runtime.service.settings
+        self._settings = runtime.service.settings
+        self._on_loopback = is_loopback(self._settings.host)
+        self._keyring = keys.Keyring(runtime.service.database, may_be_keyless=self._on_loopback)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -89,21 +91,22 @@ class Gate:
         return None
 
     async def _admit(self, scope: Scope, headers: Headers) -> None:
-        # A service that listens beyond loopback has had a key, or it would not have started.
-        if _is_foreign(headers) and is_loopback(self._settings.host):  # noqa: SIM102
-            if not await to_thread.run_sync(keys.required, self._database):
-                raise problems.ForeignRequestError(
-                    "This service has no keys, so it answers only to localhost and to its own page. "
-                    "To reach it from elsewhere, make a key with `motherlode keys create`."
-                )
-        if scope["path"].startswith(("/v1/", "/metrics")):
-            scheme, _, key = headers.get("authorization", "").partition(" ")
-            given = key.strip() if scheme.lower() == "bearer" else None
-            keyless = is_loopback(self._settings.host)
-            if (owner := await to_thread.run_sync(keys.owner_of, self._database, given, keyless)) is None:
-                problem = "This key is unknown or revoked." if given else "This service needs a key."
-                raise problems.KeyRequiredError(f"{problem} Send one as `Authorization: Bearer KEY`.")
-            scope.setdefault("state", {})["owner"] = owner
+        guarded = scope["path"].startswith(("/v1/", "/metrics"))
+        foreign = self._on_loopback and _is_foreign(headers)
+        if not (guarded or foreign):
+            return
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        key = token.strip() if scheme.lower() == "bearer" else None
+        verdict = self._keyring.recall(key) or await to_thread.run_sync(self._keyring.check, key)
+        if foreign and verdict.keyless:
+            raise problems.ForeignRequestError(
+                "This service has no keys, so it answers only to localhost and to its own page. "
+                "To reach it from elsewhere, make a key with `motherlode keys create`."
+            )
+        if guarded and verdict.owner is None:
+            problem = "This key is unknown or revoked." if key else "This service needs a key."
+            raise problems.KeyRequiredError(f"{problem} Send one as `Authorization: Bearer KEY`.")
+        scope.setdefault("state", {})["owner"] = verdict.owner
 
     def _limited(self, scope: Scope, headers: Headers, receive: Receive) -> Receive:
         upload, received = scope["path"] in _UPLOADS, 0

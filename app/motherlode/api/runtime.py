@@ -1,6 +1,7 @@
 """What one API process runs beside its routes, and how a route gets hold of it."""
 
 import asyncio
+import multiprocessing
 import threading
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -11,10 +12,10 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Request
 
 from motherlode.api.metrics import Metrics
+from motherlode.mining.cores import available_cores
 from motherlode.queues.local import LocalQueue
 from motherlode.services.context import Queue, Service
 from motherlode.services.importer import Importer
-from motherlode.services.processes import cores_on_hand
 from motherlode.services.reaper import Reaper
 from motherlode.settings import Settings
 
@@ -66,7 +67,7 @@ class Runtime:
         self.metrics = Metrics(self.service)
         self.importer = Importer(settings)
         self.large_imports = CapacityLimiter(_LARGE_IMPORTS)
-        self._heavy_work = CapacityLimiter(2 * cores_on_hand())
+        self._heavy_work = CapacityLimiter(2 * available_cores())
 
     async def heavy(self, work: Callable[[], Value]) -> Value:
         """Run long work in threads of its own, which leaves the usual ones free and bounds the memory."""
@@ -87,6 +88,9 @@ class Runtime:
             stop.set()
             if isinstance(queue, LocalQueue):
                 await to_thread.run_sync(queue.stop)
+            await to_thread.run_sync(self.importer.close)
+            for child in multiprocessing.active_children():  # an import whose request has been cut off
+                child.kill()
             database.engine.dispose()
 
 

@@ -1,7 +1,9 @@
 """`motherlode serve`."""
 
 import gc
+import signal
 import socket
+import sys
 from types import FrameType
 
 import uvicorn
@@ -52,6 +54,7 @@ def serve(settings: Settings) -> None:
             keys="required" if locked else "none",
         )
         gc.freeze()  # Full collections would otherwise walk every imported object, and stall all requests.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has stopped.
         Server(config).run([listener])
 
 

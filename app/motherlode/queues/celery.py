@@ -10,7 +10,7 @@ from motherlode.services.logs import log_outage
 from motherlode.settings import Settings
 
 TASK = "motherlode.run_job"
-URGENT, PATIENT = "motherlode.urgent", "motherlode.patient"
+URGENT, PATIENT = "motherlode.1-urgent", "motherlode.2-patient"  # Workers try them in order of name.
 _SOCKET_TIMEOUTS = {"socket_timeout": 1, "socket_connect_timeout": 1}
 _REST_SECONDS = 1.0
 
@@ -34,7 +34,7 @@ def create_app(settings: Settings) -> Celery:
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_transport_options={
-            "queue_order_strategy": "priority",
+            "queue_order_strategy": "sorted",
             "ack_emulation": False,
             "priority_steps": [0],
         },

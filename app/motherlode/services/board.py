@@ -6,7 +6,7 @@ import os
 import secrets
 import socket
 
-from motherlode.services.processes import cores_on_hand
+from motherlode.mining.cores import available_cores
 from motherlode.settings import Settings
 
 _MOST_SLOTS = 8  # Each costs about 300 MB at rest, and threads can use the other cores.
@@ -19,7 +19,7 @@ class Board:
     def __init__(self, settings: Settings) -> None:
         self.worker = f"{socket.gethostname()}-{secrets.token_hex(4)}"
         self.parent = os.getpid()
-        cores = settings.cores or cores_on_hand()
+        cores = settings.cores or available_cores()
         self.slots = settings.concurrency or min(cores, _MOST_SLOTS)
         self.cores = max(cores, self.slots)
         memory = multiprocessing.get_context("spawn")

@@ -1,5 +1,7 @@
 """Importing, loading, looking into and deleting datasets."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 from sqlalchemy import delete as delete_rows
@@ -8,7 +10,7 @@ from sqlalchemy import exists, select
 from motherlode.formats.options import ReadOptions
 from motherlode.formats.readers import Preview, Upload, read_dataset
 from motherlode.formats.readers import preview as preview_source
-from motherlode.insight.describe import money
+from motherlode.insight.describe import Labels, money
 from motherlode.mining.dataset import Dataset
 from motherlode.mining.keys import matching_form
 from motherlode.services.context import Service
@@ -28,6 +30,7 @@ def create(
         with service.database.write() as connection:
             service.check_storage(owners.charge(connection, owner, blob.size))
             row = stored.add(connection, blob, data, owner, file.name)
+    cached_labels(service, row.id, lambda: Labels.of(data))  # Its first result will want them.
     log("dataset imported", dataset_id=row.id, transactions=data.transaction_count, bytes=blob.size)
     return row
 
@@ -73,6 +76,10 @@ def load(service: Service, owner: str, dataset_id: str) -> Dataset:
             return stored.read(connection, listing.owned(connection, tables.datasets, owner, dataset_id))
 
     return service.cache.get(("dataset", owner, dataset_id), read, weigh)
+
+
+def cached_labels(service: Service, blob: str, read: Callable[[], Labels]) -> Labels:
+    return service.cache.get(("labels", blob), read, lambda labels: labels.items.estimated_size())
 
 
 def weigh(data: Dataset) -> float:

@@ -63,6 +63,10 @@ class Importer:
             finally:
                 self._idle.put(process)
 
+    def close(self) -> None:
+        while not self._idle.empty():
+            self._idle.get().shutdown()
+
     def _take(self) -> ProcessPoolExecutor:
         while True:
             try:

@@ -3,11 +3,16 @@
 import hashlib
 import re
 import secrets
+import time
+from typing import NamedTuple
 
 from motherlode.errors import MotherlodeError
 from motherlode.store import owners
 from motherlode.store.database import Database
 from motherlode.store.listing import NotFoundError
+
+# A change to the keys waits this long before it returns, so that it holds from then on.
+_VERDICT_SECONDS = 0.5
 
 
 def generate() -> str:
@@ -31,6 +36,7 @@ def create(database: Database, owner: str, name: str) -> tuple[str, str]:
     key = generate()
     with database.write() as connection:
         owners.add_key(connection, id_of(digest(key)), digest(key), owner, name)
+    time.sleep(_VERDICT_SECONDS)
     return id_of(digest(key)), key
 
 
@@ -47,6 +53,7 @@ def revoke(database: Database, key_id: str) -> None:
             raise NotFoundError(
                 f"There is no key with the id {key_id!r}. `motherlode keys list` shows the ids."
             )
+    time.sleep(_VERDICT_SECONDS)
 
 
 def required(database: Database) -> bool:
@@ -55,9 +62,30 @@ def required(database: Database) -> bool:
         return owners.any_key(connection)
 
 
-def owner_of(database: Database, key: str | None, may_be_keyless: bool) -> str | None:
-    """Whose request this is, or None if it must be refused."""
-    with database.read() as connection:
-        if key and (owner := owners.key_owner(connection, digest(key))):
-            return owner
-        return owners.DEFAULT_OWNER if may_be_keyless and not owners.any_key(connection) else None
+class Verdict(NamedTuple):
+    owner: str | None
+    """None if the request must be refused."""
+    keyless: bool
+    expires: float
+
+
+class Keyring:
+    """Checks keys. A verdict stands for a moment, which spares most requests a query."""
+
+    def __init__(self, database: Database, *, may_be_keyless: bool) -> None:
+        self._database, self._may_be_keyless = database, may_be_keyless
+        self._verdicts: dict[str | None, Verdict] = {}
+
+    def recall(self, key: str | None) -> Verdict | None:
+        verdict = self._verdicts.get(key)
+        return verdict if verdict and verdict.expires > time.monotonic() else None
+
+    def check(self, key: str | None) -> Verdict:
+        expires = time.monotonic() + _VERDICT_SECONDS
+        with self._database.read() as connection:
+            owner = owners.key_owner(connection, digest(key)) if key else None
+            keyless = not owner and self._may_be_keyless and not owners.any_key(connection)
+        verdict = Verdict(owners.DEFAULT_OWNER if keyless else owner, keyless, expires)
+        if owner or (keyless and key is None):  # Only real keys, so that guesses cannot fill the memory.
+            self._verdicts[key] = verdict
+        return verdict

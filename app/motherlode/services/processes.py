@@ -6,21 +6,12 @@ from pathlib import Path
 
 import psutil
 
-_CONTROL_GROUP = Path("/sys/fs/cgroup")
-
-
-def cores_on_hand() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):  # A container's quota, if it has one.
-        quota, period = map(int, (_CONTROL_GROUP / "cpu.max").read_text().split())
-        return max(1, min(cores, quota // period))
-    return cores
-
 
 def memory_on_hand() -> int:
+    """The machine's memory, or its container's limit if that is less."""
     total = int(psutil.virtual_memory().total)
     with suppress(OSError, ValueError):
-        return min(total, int((_CONTROL_GROUP / "memory.max").read_text()))
+        return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return total
 
 

@@ -25,6 +25,7 @@ _SURELY_LOST = 1.0
 _PROBABLY_LOST = 300.0
 _STARVED = 5  # slices that a started job waits behind urgent ones before it joins them
 _DAY = 86_400
+_EXPIRED = tables.shards.c.lease_until < NOW
 
 
 class Reaper:
@@ -34,30 +35,32 @@ class Reaper:
 
     def start(self, stop: threading.Event) -> None:
         # Deleting has a thread of its own, so that a large result delays no recovery.
-        for duties in ((self.reclaim, self.republish), (self.apply_retention, self.sweep)):
-            threading.Thread(target=self._repeat, args=(duties, stop), daemon=True).start()
+        for duty in (self._recover, self._tidy):
+            threading.Thread(target=self._repeat, args=(duty, stop), daemon=True).start()
 
-    def _repeat(self, duties: tuple[Callable[[], None], ...], stop: threading.Event) -> None:
+    def _repeat(self, duty: Callable[[], None], stop: threading.Event) -> None:
         while not stop.wait(_ROUND_SECONDS):
-            for duty in duties:
-                try:
-                    duty()
-                except MotherlodeError as failure:
-                    self._in_touch_since = time.monotonic()
-                    log_outage("upkeep postponed", failure)
-                    break
-                except Exception as failure:
-                    log("upkeep failed", logging.ERROR, failure=failure)
+            try:
+                duty()
+            except MotherlodeError as failure:
+                self._in_touch_since = time.monotonic()
+                log_outage("upkeep postponed", failure)
+            except Exception as failure:
+                log("upkeep failed", logging.ERROR, failure=failure)
 
-    def reclaim(self) -> None:
+    def _recover(self) -> None:
+        with self._service.database.read() as connection:
+            at_rest = not cluster.any_shard(connection)
+        if not at_rest:
+            self._reclaim()
+            self._republish()
+
+    def _reclaim(self) -> None:
         """Requeue shards whose lease ran out. After an outage, their holders first get time to renew."""
         if time.monotonic() - self._in_touch_since > self._service.settings.lease_seconds:
-            release(self._service, tables.shards.c.lease_until < NOW, crashed=True)
-        else:
-            with self._service.database.read() as connection:  # so that an outage that goes on is noticed
-                connection.execute(select(NOW))
+            release(self._service, _EXPIRED, crashed=True)
 
-    def republish(self) -> None:
+    def _republish(self) -> None:
         """Make up for lost messages, and give idle slots the shards that are queued."""
         with self._service.database.read() as connection:
             unstarted = cluster.jobs_with_queued_shards(connection, started=False, limit=500)
@@ -81,11 +84,12 @@ class Reaper:
             for _ in range(lanes):
                 self._service.queue.publish(job.id, urgent=urgent)
 
-    def sweep(self) -> None:
+    def _tidy(self) -> None:
+        self._apply_retention()
         while blobs.sweep(self._service.database):
             time.sleep(0.01)  # Other writers go in between.
 
-    def apply_retention(self) -> None:
+    def _apply_retention(self) -> None:
         """Delete jobs that ended long enough ago, then datasets and experiments as old with no job left."""
         if (days := self._service.settings.retention_days) is None:
             return
@@ -109,5 +113,6 @@ class Reaper:
                 jobs.delete(self._service, owner, job_id)
             for owner, dataset_id in old_datasets:
                 datasets.delete(self._service, owner, dataset_id, only_if_unused=True)
-        with self._service.database.write() as connection:
-            connection.execute(delete(tables.experiments).where(experiment.created_at < cutoff, emptied))
+        if old_jobs or old_datasets:
+            with self._service.database.write() as connection:
+                connection.execute(delete(tables.experiments).where(experiment.created_at < cutoff, emptied))

@@ -63,7 +63,7 @@ class StoredResult:
                 items = stored_datasets.read_items(connection, blob)
             return Labels(items, dataset.scale, dataset.summary["case_sensitive"])
 
-        return self._service.cache.get(("labels", blob), read, lambda labels: labels.items.estimated_size())
+        return datasets.cached_labels(self._service, blob, read)
 
     @cached_property
     def explainer(self) -> Explainer:

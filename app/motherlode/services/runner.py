@@ -33,13 +33,11 @@ _ERROR_CODES = {SpecError: "invalid_spec", StorageLimitError: "storage_limit", D
 
 def run_job(slot: Slot, job_id: str) -> None:
     """Work on one shard of the job, if it has one queued. Safe to call any number of times, anywhere."""
-    service, board = slot.service, slot.board
     if slot.stopping:
-        service.queue.publish(job_id, urgent=True)
+        slot.service.queue.publish(job_id, urgent=True)
         return
     try:
-        with service.database.write() as connection:
-            lease = shards.claim(connection, job_id, board.worker, slot.index, service.settings.lease_seconds)
+        lease = slot.claim(job_id)
     except (LeaseLostError, UnavailableError, DiskFullError):
         return  # There is nothing to do, or else the reaper will publish the job again.
     slot.run = run = Run(lease)
@@ -48,7 +46,7 @@ def run_job(slot: Slot, job_id: str) -> None:
             _Work(slot, run).do()
     finally:
         slot.run = None
-        board.keep(slot.index, 0)
+        slot.board.keep(slot.index, 0)
 
 
 class _Work:
@@ -103,11 +101,10 @@ class _Work:
         board.keep(index, 1)
 
     def _search(self, data: Dataset, spec: Spec) -> Outcome:
-        if spec.algorithm == "exact":
-            self.run.searching_since = time.monotonic()
+        self.run.pausable = spec.algorithm == "exact"
         solve = measure.solve if self.job.experiment_id else solver.solve
         outcome = solve(data, spec, self.control, self.lease.shard.payload)
-        self.run.searching_since = None
+        self.run.pausable = False
         self.slot.sample_memory(self.run)
         return outcome
 

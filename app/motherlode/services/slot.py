@@ -26,6 +26,7 @@ from motherlode.store.shards import Lease, LeaseLostError
 _WATCH_SECONDS = 0.05
 _BEAT_SECONDS = 0.25
 _STOP_GRACE = 3.0
+_UNWIND_SECONDS = 0.2
 OUT_OF_MEMORY = "The job ran out of memory{}. Raise the threshold, or lower max_results or max_length."
 
 
@@ -38,8 +39,9 @@ class Run:
     began: float = field(default_factory=time.monotonic)
     phase: str | None = None
     """Set for the stages outside the search, which reports its own through `control`."""
+    pausable: bool = False
     searching_since: float | None = None
-    """Set while the search can be paused."""
+    """When a pausable search was first seen to be past its set-up."""
     pause: Pause | None = None
     first_memory: int = 0
     peak_memory: int = 0
@@ -52,7 +54,7 @@ class Slot:
         self._state = "starting"
         self._terminated = False
         self._report_at = 0.0
-        self._reporting = threading.Lock()
+        self._presence = threading.Lock()  # Once `leave` has it, nothing is claimed or reported.
         self._process = psutil.Process()
         self._memory_limit = service.settings.job_memory_bytes or memory_on_hand() * 3 // 4
         self._mine = (tables.shards.c.worker == board.worker) & (tables.shards.c.slot == index)
@@ -75,6 +77,11 @@ class Slot:
         _attempt(self._report_alive)
         log("ready to mine", worker=self.board.worker, slot=self.index)
 
+    def claim(self, job_id: str) -> Lease:
+        seconds = self.service.settings.lease_seconds
+        with self._presence, self.service.database.write() as connection:
+            return shards.claim(connection, job_id, self.board.worker, self.index, seconds)
+
     def sample_memory(self, run: Run) -> int:
         run.peak_memory = max(run.peak_memory, self._process.memory_info().rss)
         run.first_memory = run.first_memory or run.peak_memory
@@ -91,10 +98,13 @@ class Slot:
         """Hand back the shard in hand and end the process, whatever its other threads are doing."""
         self._terminated = True
         threading.Timer(_STOP_GRACE, os._exit, [0]).start()  # in case the database does not answer
-        with self._reporting:
+        with self._presence:
             _attempt(last_act)
             _attempt(lambda: release(self.service, self._mine, crashed=False))
             _attempt(self._sign_off)
+            if run := self.run:  # Celery reports an error unless the task returns first.
+                run.control.cancel()
+                time.sleep(_UNWIND_SECONDS)
             os._exit(0)
 
     def _watch(self) -> None:
@@ -124,7 +134,7 @@ class Slot:
 
     def _report_alive(self) -> None:
         seconds, board = self.service.settings.lease_seconds, self.board
-        with self._reporting, self.service.database.write() as connection:
+        with self._presence, self.service.database.write() as connection:
             cluster.report_alive(connection, board.worker, self.index, board.cores, self._state, seconds)
         self._report_at = time.monotonic() + seconds / 4
 
@@ -149,9 +159,11 @@ class Slot:
                 _pause(run, pause)
 
     def _slices(self, run: Run) -> float:
-        if (since := run.searching_since) is None or run.pause:
+        """How long the search has run. A pause repeats the set-up, so a slice is well longer than that."""
+        if not run.pausable or run.pause or run.control.phase != "mining":
             return 0
-        return (time.monotonic() - since) / self.service.settings.slice_seconds
+        since = run.searching_since = run.searching_since or time.monotonic()
+        return (time.monotonic() - since) / max(self.service.settings.slice_seconds, 3 * (since - run.began))
 
 
 def _pause(run: Run, pause: Pause) -> None:

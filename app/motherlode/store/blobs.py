@@ -19,15 +19,9 @@ _WRITER_GRACE = 600  # seconds of silence after which a writer is taken for dead
 _CONDEMNED = 0.0
 
 _INSERT = insert(chunks)
-_READ = (
-    select(chunks.c.data)
-    .where(
-        chunks.c.blob == bindparam("blob"),
-        chunks.c.section == bindparam("section"),
-        chunks.c.position.between(bindparam("first"), bindparam("last")),
-    )
-    .order_by(chunks.c.position)
-)
+_SECTION = (chunks.c.blob == bindparam("blob")) & (chunks.c.section == bindparam("section"))
+_READ_WHOLE = select(chunks.c.data, chunks.c.position).where(_SECTION).order_by(chunks.c.position)
+_READ = _READ_WHOLE.where(chunks.c.position.between(bindparam("first"), bindparam("last")))
 
 
 class GoneError(MotherlodeError):
@@ -97,8 +91,7 @@ def read(connection: Connection, blob: str, section: str, positions: range) -> S
 
 def read_whole(connection: Connection, blob: str, section: str) -> bytes:
     """What `add_whole` wrote. The sweep takes first chunks first, so it cannot pass for a shorter blob."""
-    query = select(chunks.c.position, chunks.c.data).where(chunks.c.blob == blob, chunks.c.section == section)
-    found = connection.execute(query.order_by(chunks.c.position)).all()
+    found = connection.execute(_READ_WHOLE, {"blob": blob, "section": section}).all()
     if not found or found[0].position:
         raise GoneError
     return b"".join(chunk.data for chunk in found)

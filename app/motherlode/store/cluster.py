@@ -8,6 +8,7 @@ from motherlode.store.database import NOW
 from motherlode.store.tables import Record, jobs, shards, slots
 
 _FORGET_SECONDS = 3600
+_ANY_SHARD = select(shards.c.id).limit(1)
 _LIVE = select(slots).where(slots.c.lease_until > NOW)
 
 
@@ -28,6 +29,10 @@ def sign_off(connection: Connection, worker: str, slot: int) -> None:
 
 def live_slots(connection: Connection) -> Sequence[Record]:
     return connection.execute(_LIVE).all()
+
+
+def any_shard(connection: Connection) -> bool:
+    return connection.scalar(_ANY_SHARD) is not None
 
 
 def running_shards(connection: Connection) -> Sequence[Record]:

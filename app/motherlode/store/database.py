@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import URL, Connection, Double, create_engine, event, exc, func, make_url, select
 from sqlalchemy.ext.compiler import compiles
@@ -14,7 +14,6 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.expression import FunctionElement
 
 from motherlode.errors import MotherlodeError
-from motherlode.settings import Settings
 
 _JOB_ENDED = "motherlode_job_ended"
 _DISK_FULL, _NO_SUCH_TABLE = "53100", "42P01"  # PostgreSQL's SQLSTATEs
@@ -29,6 +28,15 @@ class UnavailableError(MotherlodeError):
 class DiskFullError(MotherlodeError):
     def __init__(self, message: str = "The server's disk is full. Delete data, or ask the operator.") -> None:
         super().__init__(message)
+
+
+class DatabaseSettings(Protocol):
+    @property
+    def database_url(self) -> str | None: ...
+    @property
+    def data_dir(self) -> Path: ...
+    @property
+    def lease_seconds(self) -> float: ...
 
 
 class _Now(FunctionElement[float]):
@@ -47,7 +55,7 @@ NOW = _Now()
 
 
 class Database:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: DatabaseSettings) -> None:
         url = _url(settings)
         self.file = Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
         # SQLite has one writer, and its busy handler sleeps. Threads that queue on a lock are served sooner.
@@ -138,7 +146,7 @@ def announce_end(connection: Connection, job_id: str) -> None:
         connection.execute(select(func.pg_notify(_JOB_ENDED, job_id)))
 
 
-def _url(settings: Settings) -> URL:
+def _url(settings: DatabaseSettings) -> URL:
     if not settings.database_url:
         try:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,12 +1,12 @@
 """Integer arrays and frames as compact bytes.
 
-A pack is its arrays end to end. Each is a header, then the zstd of its values less the smallest, as
+A pack is its arrays end to end. Each is a header, then the LZ4 frame of its values less the smallest, as
 little-endian unsigned integers of the fewest bytes that hold them.
 """
 
 import io
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 _HEADER = struct.Struct("<BqQQ")  # bytes per value, the smallest value, values, compressed bytes
+_CODEC = pa.Codec("lz4")  # Half as large again as zstd, but far quicker to write and to read.
 Integer = TypeVar("Integer", bound=np.integer[Any])
 
 
@@ -27,16 +28,27 @@ class Packed(NamedTuple):
     body: memoryview
 
     def values(
-        self, dtype: type[Integer], where: slice | NDArray[np.int64] = slice(None)
+        self, dtype: type[Integer], places: slice | NDArray[np.int64] = slice(None)
     ) -> NDArray[Integer]:
-        raw = pa.decompress(self.body, self.length * self.width, "zstd")
-        values = np.frombuffer(raw, f"<u{self.width}")[where].astype(dtype)
-        if self.base:
-            values += self.base
+        values: NDArray[Integer] = np.add(self.narrow()[places], self.base, dtype=dtype, casting="unsafe")
         return values
+
+    def narrow(self) -> NDArray[Any]:
+        return np.frombuffer(_CODEC.decompress(self.body, self.length * self.width), f"<u{self.width}")
 
     def frame(self) -> pl.DataFrame:
         return pl.read_ipc_stream(self.values(np.uint8).tobytes())
+
+
+def join(members: Sequence[Packed], dtype: type[Integer], part: slice) -> NDArray[Integer]:
+    """A part of the members laid end to end. Each value is widened straight into its place."""
+    start, stop, _ = part.indices(sum(member.length for member in members))
+    joined, place = np.empty(stop - start, dtype), 0
+    for member in members:
+        narrow = member.narrow()[max(start, 0) : max(stop, 0)]
+        np.add(narrow, member.base, out=joined[place : place + len(narrow)], dtype=dtype, casting="unsafe")
+        start, stop, place = start - member.length, stop - member.length, place + len(narrow)
+    return joined
 
 
 def pack(members: Iterable[NDArray[Any] | pl.DataFrame]) -> bytes:
@@ -47,7 +59,7 @@ def pack(members: Iterable[NDArray[Any] | pl.DataFrame]) -> bytes:
         width = np.min_scalar_type(high - low).itemsize
         narrow = values.astype(f"<u{width}")
         narrow -= low % 256**width  # Both wrap around, and the difference fits.
-        body = pa.compress(narrow.data.cast("B"), "zstd")
+        body = _CODEC.compress(narrow.data.cast("B"))
         pieces += [_HEADER.pack(width, low, len(values), len(body)), body]
     return b"".join(pieces)
 

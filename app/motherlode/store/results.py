@@ -13,7 +13,7 @@ from motherlode.mining.arrays import Int64s, offsets_of, take_rows
 from motherlode.mining.itemsets import Itemsets, Ranking, chunks
 from motherlode.store import blobs
 from motherlode.store.database import Database
-from motherlode.store.packing import Packed, pack, unpack
+from motherlode.store.packing import Packed, join, pack, unpack
 
 FORMAT = 1
 CHUNK_ROWS = 8_192  # Small enough that a page costs little more in a full chunk than in a short one.
@@ -42,19 +42,13 @@ class StoredRanking:
         if start >= stop:
             return Itemsets.concat([])
         positions = range(start // CHUNK_ROWS, (stop - 1) // CHUNK_ROWS + 1)
-        parts = []
-        for position, (lengths, item_ids, utility, support) in zip(
-            positions, self._read(positions), strict=True
-        ):
-            rows = slice(max(start - position * CHUNK_ROWS, 0), stop - position * CHUNK_ROWS)
-            offsets = offsets_of(lengths.values(np.int64, slice(rows.stop)))[rows.start :]
-            ids = item_ids.values(np.int32, slice(offsets[0], offsets[-1]))
-            parts.append(
-                Itemsets(
-                    offsets - offsets[0], ids, utility.values(np.int64, rows), support.values(np.int64, rows)
-                )
-            )
-        return parts[0] if len(parts) == 1 else Itemsets.concat(parts)
+        lengths, item_ids, utility, support = zip(*self._read(positions), strict=True)
+        rows = slice(start - positions.start * CHUNK_ROWS, stop - positions.start * CHUNK_ROWS)
+        offsets = offsets_of(join(lengths, np.int64, slice(rows.stop)))[rows.start :]
+        ids = join(item_ids, np.int32, slice(offsets[0], offsets[-1]))
+        return Itemsets(
+            offsets - offsets[0], ids, join(utility, np.int64, rows), join(support, np.int64, rows)
+        )
 
     def take(self, ranks: Int64s) -> Itemsets:
         """The itemsets at these places, in the order given."""

@@ -140,6 +140,7 @@ shards = Table(
     Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
     Column("job_id", Text, ForeignKey("jobs.id"), nullable=False),
     Column("kind", Text, nullable=False),
+    # Only this version's miner can read it. A migration to one that cannot must restart split jobs.
     Column("payload", LargeBinary),
     Column("state", Text, nullable=False),
     Column("since", Double, nullable=False),

@@ -1,0 +1,35 @@
+"""Every later version must open a database that the first one wrote. Never make the file again."""
+
+import gzip
+from pathlib import Path
+
+from tests import servers
+from tests.service.data import BASKETS, expected, result_of
+
+
+def test_a_database_of_the_first_format_opens_and_its_queued_job_runs(tmp_path):
+    (tmp_path / "data").mkdir()
+    stored = Path(__file__).with_name("first_format.db.gz").read_bytes()
+    (tmp_path / "data/motherlode.db").write_bytes(gzip.decompress(stored))
+    with servers.self_contained(tmp_path, cores=1) as site:
+        assert site.client.get("/v1/jobs").status_code == 401
+        site.client.headers["Authorization"] = "Bearer first-format"
+
+        def get(path):
+            return site.client.get(f"/v1/{path}").raise_for_status().json()
+
+        _, sales, _ = get("datasets")["datasets"]
+        assert (sales["name"], sales["total_utility"], sales["kept_columns"]) == (
+            "sales.csv",
+            15.75,
+            ["Store"],
+        )
+        queued, compared, wide, by_category, five = (job["id"] for job in get("jobs")["jobs"])
+        assert result_of(site, five) == expected(BASKETS, min_utility=15)
+        assert result_of(site, wide) == expected([{str(n): n for n in range(1, 15)}], min_utility=1)
+        assert result_of(site, by_category) == [(["Drinks"], 15.75, 3), (["Bakery", "Drinks"], 9.75, 2)]
+        assert get(f"experiments/{get(f'jobs/{compared}')['experiment_id']}")["status"] == "succeeded"
+
+        site.finish(queued)
+        (best,) = get(f"jobs/{queued}/itemsets?explain=true")["itemsets"]
+        assert (best["items"], best["names"], best["contributions"]) == (["007"], ["Café"], [3.25])
