@@ -1,0 +1,81 @@
+"""What the sections share: the run's options, its folder of figures, and ways to start other processes."""
+
+import json
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+from unittest.mock import patch
+
+from benchmarks.common import cases
+
+T = TypeVar("T")
+Case = dict[str, Any]
+Row = dict[str, Any]
+
+
+class SkipError(Exception):
+    """A section lacks something that it needs. The report says what."""
+
+
+@dataclass(frozen=True)
+class Run:
+    out: Path
+    scratch: Path
+    spmf: Path | None
+    dphim: str | None
+    peer_python: Path | None
+    all_algorithms: bool
+    cap: float
+    rounds: int
+    lines: int
+    only_cases: list[str] | None
+
+    def cases(self, *groups: str) -> list[Case]:
+        return [case for case in cases(*groups) if self.wants(case)]
+
+    def wants(self, case: Case) -> bool:
+        return self.only_cases is None or case["id"] in self.only_cases
+
+    def rounds_for(self, seconds: float) -> int:
+        """Fewer rounds of a long run, whose time varies less, and more of a very short one."""
+        return max(1, min(round(self.rounds * 0.4 / seconds), 3 * self.rounds), min(self.rounds, 3))
+
+    def save(self, section: str, record: dict[str, Any]) -> None:
+        (self.out / f"{section}.json").write_text(json.dumps(record, indent=1) + "\n")
+
+    def saved(self, section: str) -> dict[str, Any]:
+        path = self.out / f"{section}.json"
+        return json.loads(path.read_text()) if path.exists() else {}
+
+
+def say(message: str) -> None:
+    """Progress goes to standard error, which leaves standard output to the report."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def timed(work: Callable[..., T], *arguments: Any, **keywords: Any) -> tuple[T, float]:
+    began = time.perf_counter()
+    return work(*arguments, **keywords), time.perf_counter() - began
+
+
+def in_new_process(work: Callable[..., T], *arguments: Any, **variables: str) -> T:
+    """Call `work` in a fresh interpreter that has these further environment variables."""
+    with (
+        patch.dict(os.environ, variables),
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+    ):
+        return pool.submit(work, *arguments).result()
+
+
+def command_line(*arguments: object, **variables: str) -> None:
+    command = [sys.executable, "-m", "motherlode", *map(str, arguments)]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(command)} failed: {done.stderr}")

@@ -1,0 +1,70 @@
+"""The reference folder's yardstick, a fixed numba miner, timed in turns with the product."""
+
+import multiprocessing
+import sys
+from dataclasses import replace
+from decimal import Decimal
+from functools import cache, partial
+from importlib import util
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+import motherlode
+from benchmarks.common import reference, side_by_side
+from benchmarks.speed.answers import Answer, of_outcome, require
+from benchmarks.speed.run import Row, Run, timed
+from motherlode.mining.dataset import Dataset
+from motherlode.mining.solver import solve, warm_up
+from motherlode.mining.spec import Spec
+
+
+@cache
+def _compiled() -> ModuleType:
+    spec = util.spec_from_file_location("yardstick", reference("yardstick.py"))
+    assert spec and spec.loader
+    module = sys.modules["yardstick"] = util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.mine((np.arange(2), np.zeros(1, np.int32), np.ones(1, np.int64)), 1)
+    return module
+
+
+def _mine(data: Dataset, threshold: int) -> Answer:
+    count, total = _compiled().mine((data.offsets, data.item_ids, data.utilities), threshold)
+    return Answer(count, Decimal(total))
+
+
+def _trial(data: Dataset, threshold: int, cap: float) -> tuple[Answer, float] | None:
+    """The yardstick's answer and seconds, or None past `cap`. Only a process of its own can be stopped."""
+    _compiled()
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=lambda: sender.send(timed(_mine, data, threshold)))
+    child.start()
+    sender.close()
+    try:
+        return receiver.recv() if receiver.poll(cap) else None
+    finally:
+        child.kill()
+        child.join()
+
+
+def race(run: Run, name: str, data: Dataset, spec: dict[str, Any], expected: Answer | None = None) -> Row:
+    """Both on one thread. Where no answer is known beforehand, the yardstick's is taken as right."""
+    warm_up()
+    spec = spec | {"threads": 1}
+    answer = of_outcome(solve(data, Spec.parse(spec)))
+    if expected:
+        require(name, answer, expected)
+
+    def ours() -> None:
+        # A new Dataset over the same arrays has nothing cached from an earlier round.
+        require(name, len(motherlode.mine(replace(data), progress=False, **spec)), answer.itemsets)
+
+    row = {"name": name, "itemsets": answer.itemsets, "threshold": spec["min_utility"]}
+    if not (trial := _trial(data, spec["min_utility"], run.cap)):
+        return row | {"ours": side_by_side(ours, rounds=1)[0], "yardstick": run.cap, "stopped": True}
+    require(f"{name}, beside the yardstick", answer, trial[0])
+    seconds = side_by_side(ours, partial(_mine, data, spec["min_utility"]), rounds=run.rounds_for(trial[1]))
+    return row | {"ours": seconds[0], "yardstick": seconds[1], "stopped": False}
