@@ -31,7 +31,7 @@ export function Form({ values, onChange, error, remedies, takesFocus = true, onS
   };
   return html`
     <form class="stack" ref=${form} noValidate onSubmit=${submit} ...${rest}>
-      <${Failure} error=${stray} />
+      <${Failure} error=${stray}>${remedies}<//>
       <${FormState.Provider} value=${{ values, onChange, error, remedies }}>${children}<//>
     </form>
   `;

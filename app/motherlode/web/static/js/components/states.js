@@ -39,9 +39,11 @@ export function Notice({ tone, title, action, children }) {
   `;
 }
 
-export function Failure({ error, retry }) {
+export function Failure({ error, retry, children }) {
   const action = retry && html`<${Button} icon="rotate-cw" onClick=${retry}>Try again<//>`;
-  return error && html`<${Notice} tone="danger" action=${action}><p>${plain(error.message)}</p><//>`;
+  return (
+    error && html`<${Notice} tone="danger" action=${action}><p>${plain(error.message)}</p>${children}<//>`
+  );
 }
 
 export function Empty({ icon, title, actions, children }) {

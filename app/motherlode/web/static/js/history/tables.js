@@ -4,7 +4,7 @@ import { Table } from "../components/table.js";
 import { get } from "../lib/api.js";
 import { count, moment, money } from "../lib/format.js";
 import { html } from "../lib/html.js";
-import { sentence } from "../search/sentence.js";
+import { sentence, useItemNames } from "../search/sentence.js";
 import { Listing } from "./listing.js";
 
 export function DeleteDataset({ dataset, onDeleted }) {
@@ -39,22 +39,26 @@ export function DatasetTable({ datasets, onDeleted }) {
   return html`<${Table} label="Datasets" columns=${columns} rows=${datasets} rowKey=${({ id }) => id} />`;
 }
 
-async function withDatasetNames(jobs, signal) {
+async function withDatasets(jobs, signal) {
   const ids = [...new Set(jobs.map((job) => job.dataset_id))];
   const datasets = await Promise.all(ids.map((id) => get(`datasets/${id}`, {}, signal)));
-  return jobs.map((job) => ({ ...job, dataset_name: datasets[ids.indexOf(job.dataset_id)].name }));
+  return jobs.map((job) => ({ ...job, dataset: datasets[ids.indexOf(job.dataset_id)] }));
+}
+
+function JobLink({ job, dataset }) {
+  return html`<a href="#/jobs/${job.id}">${sentence(job.spec, useItemNames(dataset, job.spec))}</a>`;
 }
 
 /** The jobs of one dataset, or of all. */
 export function JobList({ dataset, status }) {
   const about = (job) =>
-    [job.dataset_name, moment(job.created_at), job.experiment_id && "part of an experiment"].filter(Boolean);
+    [job.dataset?.name, moment(job.created_at), job.experiment_id && "part of an experiment"].filter(Boolean);
   const columns = (reload) => [
     {
       title: "Search",
       kind: "grows",
       cell: (job) =>
-        html`<a href="#/jobs/${job.id}">${sentence(job.spec)}</a><p class="hint">${about(job).join(" · ")}</p>`,
+        html`<${JobLink} job=${job} dataset=${dataset ?? job.dataset} /><p class="hint">${about(job).join(" · ")}</p>`,
     },
     { title: "Bundles", kind: "number minor", cell: (job) => count(job.itemset_count) },
     { title: "Status", cell: (job) => html`<${JobStatus} job=${job} />` },
@@ -66,7 +70,7 @@ export function JobList({ dataset, status }) {
   ];
   return html`
     <${Listing}
-      of="jobs" filter=${{ dataset_id: dataset?.id, status }} enrich=${dataset ? undefined : withDatasetNames}
+      of="jobs" filter=${{ dataset_id: dataset?.id, status }} enrich=${dataset ? undefined : withDatasets}
       empty=${html`<p class="placeholder">${status ? "No search has this status." : "No searches yet."}</p>`}
     >
       ${(jobs, reload) => html`<${Table} label="Searches" columns=${columns(reload)} rows=${jobs} rowKey=${({ id }) => id} />`}

@@ -1,12 +1,12 @@
 import { Figures } from "../components/layout.js";
 import { Notice, Sentences } from "../components/states.js";
-import { count, exact, money, plural } from "../lib/format.js";
+import { count, money, plural } from "../lib/format.js";
 import { html } from "../lib/html.js";
 
-/** A trial import has no `scale` yet. */
-export function ImportReport({ report, scale }) {
+export function ImportReport({ report }) {
   const [largest] = report.largest_baskets;
-  const total = scale === undefined ? exact(report.total_utility) : money(report.total_utility, scale);
+  const [, decimals = ""] = report.total_utility.split(".");
+  const total = money(report.total_utility, decimals.length);
   const facts = [
     ["A line is worth", report.value],
     ["Rows used", `${count(report.rows_used)} of ${count(report.rows_read)}`],

@@ -5,7 +5,7 @@ import { Form } from "../components/fields.js";
 import { Card, PageHead, Steps } from "../components/layout.js";
 import { Waiting } from "../components/states.js";
 import { Table } from "../components/table.js";
-import { postForm } from "../lib/api.js";
+import { postForm, Problem } from "../lib/api.js";
 import { bytes } from "../lib/format.js";
 import { useAction, useIsShown, useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
@@ -14,7 +14,8 @@ import { LABELS } from "../lib/words.js";
 import { Columns, corrected, FileOptions, Remedies } from "./options.js";
 import { ImportReport } from "./report.js";
 
-const SHOWN_ROWS = 6;
+const SHOWN_ROWS = 5;
+const COLUMNS_IN_VIEW = 10;
 
 // A file cannot go into an address, so it waits here. It outlasts the view, for the Back button.
 let pending;
@@ -37,7 +38,10 @@ function Import({ upload }) {
   const shown = useIsShown();
   const trial = useLoad((signal) => postForm("datasets/preview", { file, ...options }, signal), [revision]);
   const preview = trial.data;
+  const problem = trial.loading ? undefined : (trial.error ?? preview.problem ?? undefined);
   const importing = useAction(async () => {
+    // The answer is known, so the file is not sent again. Raising it takes the reader to its field.
+    if (problem && !problem.mayPass) throw new Problem({ detail: problem.message, field: problem.field });
     const dataset = await postForm("datasets", { file, ...options });
     if (shown.current) go(`datasets/${dataset.id}`);
   });
@@ -48,20 +52,19 @@ function Import({ upload }) {
     setDraft((draft) => ({ options: upload.options, revision: draft.revision + 1 }));
   }
 
-  const problem = trial.loading ? undefined : (trial.error ?? preview.problem ?? undefined);
-  const ready = !trial.loading && !problem;
+  const badge = problem && html`<span class="badge danger">Needs your attention</span>`;
   const actions = html`
     <${LinkButton} href="#/">Choose another file<//>
     ${trial.error?.mayPass && html`<${Button} icon="rotate-cw" onClick=${trial.reload}>Try again<//>`}
-    <${Button} kind="primary" icon="arrow-right" disabled=${!ready} busy=${importing.busy || trial.loading} onClick=${importing.run}>
+    <${Button} kind="primary" icon="arrow-right"  busy=${importing.busy || trial.loading} onClick=${importing.run}>
       Use this data
     <//>
   `;
   return html`
     <${Steps} current=${1} />
-    <${PageHead} title="Check the columns" actions=${actions}>${file.name} · ${bytes(file.size)}<//>
+    <${PageHead} title="Check the columns" badge=${badge} actions=${actions}>${file.name} · ${bytes(file.size)}<//>
     <${Form}
-      values=${{ ...preview?.mapping, ...options }} onChange=${change} error=${importing.error ?? problem} takesFocus=${false}
+      values=${{ ...preview?.mapping, ...options }} onChange=${change} error=${importing.error ?? problem} takesFocus=${Boolean(importing.error)}
       remedies=${html`<${Remedies} problem=${problem} onChoose=${change} />`}
     >
       ${
@@ -79,7 +82,7 @@ function Import({ upload }) {
                   ${
                     preview?.report
                       ? html`<${ImportReport} report=${preview.report} />`
-                      : html`<p class="placeholder">The report appears once the point marked in red is settled.</p>`
+                      : html`<p class="placeholder">The report appears once the file can be read.</p>`
                   }
                 </div>
               <//>
@@ -90,7 +93,7 @@ function Import({ upload }) {
   `;
 }
 
-function FirstRows({ preview: { columns, rows, mapping } }) {
+function FirstRows({ preview: { columns, rows, mapping, problem } }) {
   const rolesOf = (column) => Object.keys(mapping).filter((role) => [mapping[role]].flat().includes(column));
   const width = Math.max(columns.length, ...rows.map((row) => row.length));
   const shown = Array.from({ length: width }, (_, n) => {
@@ -99,7 +102,9 @@ function FirstRows({ preview: { columns, rows, mapping } }) {
       title: html`${columns.length > 0 && html`<span class="role">${roles.join(", ") || "Not used"}</span>`}${columns[n]}`,
       kind: roles.length || !columns.length ? "used" : "unused",
       cell: (row) => row[n],
+      matters: roles.length > 0 || Boolean(problem?.candidates.includes(columns[n])),
     };
   });
+  if (width > COLUMNS_IN_VIEW) shown.sort((left, right) => right.matters - left.matters);
   return html`<div class="card first-rows"><${Table} label="The first rows" columns=${shown} rows=${rows.slice(0, SHOWN_ROWS)} /></div>`;
 }

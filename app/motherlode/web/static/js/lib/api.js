@@ -16,10 +16,14 @@ export class Problem extends Error {
   }
 }
 
-/** A number that a double would change stays text, which lib/format.js prints just as well. */
-function keepExact(_, value, { source }) {
-  const changed = typeof value === "number" && source.length > DIGITS_IN_A_DOUBLE && String(value) !== source;
-  return changed ? source : value;
+/**
+ * A number that a double would change stays text, which lib/format.js prints just as well.
+ * So does a report's total, whose decimals are all that tells a trial import's scale.
+ */
+function keepExact(name, value, { source }) {
+  if (typeof value !== "number") return value;
+  const changed = source.length > DIGITS_IN_A_DOUBLE && String(value) !== source;
+  return changed || name === "total_utility" ? source : value;
 }
 
 async function overNetwork(step, detail) {

@@ -68,10 +68,9 @@ export const ALGORITHMS = {
 };
 
 export const WHY_INCOMPLETE = {
-  time_limit: "Time ran out. These are the best bundles found until then, and better ones may exist.",
-  max_results: "More bundles qualify than were kept. These are the best of them.",
-  heuristic:
-    "A swarm algorithm may miss bundles, even the best. The figures of those that it found are right.",
+  time_limit: "time ran out, so better bundles may exist.",
+  max_results: "it holds only the best of the bundles that qualify.",
+  heuristic: "a swarm may miss bundles, though the figures of those it finds are right.",
 };
 
 const PHRASES = [
@@ -79,11 +78,14 @@ const PHRASES = [
   [/\bAn itemset/g, "A bundle"],
   [/\bitemset/g, "bundle"],
   [/\ba transaction/g, "an order"],
-  [/\btransaction/g, "order"],
-  [/\bTransaction/g, "Order"],
+  [/\btransaction(?=s?\b)/g, "order"],
+  [/\bTransaction(?=s?\b)/g, "Order"],
   [/\bthe spec\b/g, "these settings"],
   [/\bthe constraints\b/g, "these settings"],
-  [/\bthreshold/g, "minimum"],
+  [/\bthreshold\b/g, "minimum"],
+  [/, set “(?:Leave out rows|A blank order)/g, (ticking) => ticking.replace("set", "tick")],
+  [/\bthan “[^”]+” set to (\d+)/g, "than the $1 asked for"],
+  [/\b(?:give|set) (“[^”]+”) set to/gi, "set $1 to"],
   [
     /\bInput should be a valid (integer|decimal|number)[^.]*/g,
     (_, kind) => `give a ${kind === "integer" ? "whole " : ""}number`,
@@ -97,10 +99,11 @@ const QUOTED = /((?<!\w)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")/;
 // A field is named as `field=`, after "option" or "without", or by a name that is no English word.
 const FIELD = /\b(?:the option |(?<=without ))(\w+)|\b(\w+)=|\b([a-z]+(?:_[a-z]+)+|glmau)\b/g;
 
-function reword(text) {
+function reword(text, beside) {
   const labelled = text.replace(FIELD, (whole, option, assigned, name) => {
     const field = option ?? assigned ?? name;
-    return Object.hasOwn(LABELS, field) ? `“${LABELS[field]}”${assigned ? " = " : ""}` : whole;
+    if (assigned && assigned === beside) return "";
+    return Object.hasOwn(LABELS, field) ? `“${LABELS[field]}”${assigned ? " set to " : ""}` : whole;
   });
   return PHRASES.reduce((result, [phrase, ours]) => result.replace(phrase, ours), labelled);
 }
@@ -108,6 +111,6 @@ function reword(text) {
 /** A message from the server, in the page's words. `field` is the control that it will stand beside. */
 export function plain(message, field) {
   const bare = field && message.startsWith(`${field}: `) ? message.slice(field.length + 2) : message;
-  const parts = bare.split(QUOTED).map((part, n) => (n % 2 ? part : reword(part)));
+  const parts = bare.split(QUOTED).map((part, n) => (n % 2 ? part : reword(part, field)));
   return parts.join("").replace(/^[a-z]/, (letter) => letter.toUpperCase());
 }

@@ -6,6 +6,8 @@ import { bundleTip, namesOf, openBundle, titleOf } from "./bundles.js";
 export const BARS = 10;
 const DIGIT_WIDTH = 7.5;
 const LEAST_LABEL_WIDTH = 34;
+const STACKED = { type: "bar", stack: "bundle", barWidth: 27 };
+const LABEL = { distance: 7, overflow: "truncate", ellipsis: "…", fontWeight: 500 };
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
@@ -24,6 +26,16 @@ export function Bars({ bundles, perItem, scale, colourOf }) {
     const right = 14 + DIGIT_WIDTH * Math.max(...totals.map((total) => total.length));
     const pixels = (value) => (Math.abs(value) / (max - min)) * (width - right);
 
+    // A short bar has no room for names, so they follow it.
+    const roomAfter = (row) => pixels(max - sum(parts[row].filter((part) => part > 0)));
+    const isShort = (row) => roomAfter(row) > 0.62 * (width - right);
+    const caption = (bundle, row) => ({
+      value: 0,
+      bundle,
+      tip: () => bundleTip(bundle, scale),
+      label: { show: isShort(row), formatter: () => titleOf(bundle), width: roomAfter(row) - 12 },
+    });
+
     const piece = (bundle, row, place) => {
       const [value, name] = [parts[row][place], namesOf(bundle)[place]];
       if (value === undefined) return null;
@@ -32,7 +44,11 @@ export function Bars({ bundles, perItem, scale, colourOf }) {
         bundle,
         tip: () => bundleTip(bundle, scale, [[name, money(bundle.contributions[place], scale)]]),
         itemStyle: { color: look.colour(colourOf(bundle.items[place])) },
-        label: { show: pixels(value) > LEAST_LABEL_WIDTH, formatter: () => name, width: pixels(value) - 12 },
+        label: {
+          show: !isShort(row) && pixels(value) > LEAST_LABEL_WIDTH,
+          formatter: () => name,
+          width: pixels(value) - 12,
+        },
       };
     };
     return {
@@ -40,7 +56,8 @@ export function Bars({ bundles, perItem, scale, colourOf }) {
       xAxis: axis(look, {
         min,
         max,
-        splitLine: { lineStyle: { color: look.line }, showMinLine: min === 0, showMaxLine: false },
+        splitLine: { show: false },
+        axisLine: { show: true, lineStyle: { color: look.line } },
         axisLabel: {
           color: look.muted,
           formatter: compact,
@@ -63,21 +80,15 @@ export function Bars({ bundles, perItem, scale, colourOf }) {
           formatter: (row) => totals[row],
         },
       }),
-      series: Array.from({ length: Math.max(...parts.map((row) => row.length)) }, (_, place) => ({
-        type: "bar",
-        stack: "bundle",
-        barWidth: 27,
-        itemStyle: { borderColor: look.surface, borderWidth: 1, borderRadius: 4 },
-        label: {
-          position: "insideLeft",
-          distance: 7,
-          overflow: "truncate",
-          ellipsis: "…",
-          color: look.ink,
-          fontWeight: 500,
-        },
-        data: bundles.map((bundle, row) => piece(bundle, row, place)),
-      })),
+      series: [
+        ...Array.from({ length: Math.max(...parts.map((row) => row.length)) }, (_, place) => ({
+          ...STACKED,
+          itemStyle: { borderColor: look.surface, borderWidth: 1, borderRadius: 4 },
+          label: { ...LABEL, position: "insideLeft", color: look.ink },
+          data: bundles.map((bundle, row) => piece(bundle, row, place)),
+        })),
+        { ...STACKED, label: { ...LABEL, position: "right", color: look.text }, data: bundles.map(caption) },
+      ],
     };
   }
   const label = `Bars of the top bundles, led by ${titleOf(bundles[0])}. The table has their figures.`;

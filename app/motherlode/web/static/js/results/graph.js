@@ -81,8 +81,8 @@ export function Graph({ bundles, scale, colourOf, onItem }) {
       target: String(link.ends[1].place),
       bundle: link.bundle,
       lineStyle: {
-        width: 1 + 5 * weight(link) ** 2,
-        opacity: 0.2 + 0.35 * weight(link),
+        width: 1.25 + 5 * weight(link) ** 2,
+        opacity: 0.28 + 0.3 * weight(link),
         curveness: curve(link),
       },
       tip: () => bundleTip(link.bundle, scale),

@@ -12,6 +12,7 @@ import { address, go } from "../lib/router.js";
 import { WHY_INCOMPLETE } from "../lib/words.js";
 import { sentence, useItemNames } from "../search/sentence.js";
 import { Explore, ResultDownloads } from "./explore.js";
+import { Suggestions } from "./suggestions.js";
 
 const POLL_SECONDS = 0.5;
 const PHASES = {
@@ -59,21 +60,21 @@ function Job({ job, dataset, query }) {
       hasBundles &&
       !job.complete &&
       html`
-      <${Notice} tone="warning" title="This result is incomplete.">
-        <p>${WHY_INCOMPLETE[job.stop_reason]}</p><${Sentences} texts=${job.advice} />
+      <${Notice} tone="warning" title="This result is incomplete: ${WHY_INCOMPLETE[job.stop_reason]}">
+        <${Sentences} texts=${job.advice} /><${Suggestions} job=${job} dataset=${dataset} />
       <//>
     `
     }
     ${isActive(job) && html`<${Progress} job=${job} />`}
     ${hasBundles && html`<${Explore} job=${job} dataset=${dataset} query=${query} />`}
-    ${!isActive(job) && !hasBundles && html`<div class="card"><${NoResult} job=${job} actions=${change("primary")} /></div>`}
+    ${!isActive(job) && !hasBundles && html`<div class="card"><${NoResult} job=${job} dataset=${dataset} actions=${change("primary")} /></div>`}
     ${job.notes.length > 0 && html`<div class="notes"><${Sentences} texts=${job.notes} /></div>`}
   `;
 }
 
 function Progress({ job }) {
   const cancelling = useAction(() => post(`jobs/${job.id}/cancel`));
-  // The reader's clock may differ from the server's.
+
   const seconds = job.started_at && Math.floor((Date.now() - new Date(job.started_at)) / 1000);
   const facts = [
     `${Math.floor(job.progress * 100)}%`,
@@ -93,20 +94,21 @@ function Progress({ job }) {
   `;
 }
 
-function NoResult({ job, actions }) {
+function NoResult({ job, dataset, actions }) {
   if (job.status === "cancelled") {
     return html`<${Empty} icon="ban" title="This search was cancelled" actions=${actions}><p>It has no result.</p><//>`;
   }
   if (job.status === "failed") {
     return html`<${Empty} icon="circle-alert" title="This search failed" actions=${actions}><${Sentences} texts=${[job.error.detail]} /><//>`;
   }
-  const title = job.complete ? "No bundle meets these settings" : "No bundle was found, but some may exist";
+  const title = job.complete ? "Nothing was found" : "No bundle was found, but some may exist";
   const cause = { time_limit: "Time ran out first.", heuristic: "A swarm algorithm may miss bundles." }[
     job.stop_reason
   ];
   return html`
     <${Empty} icon=${job.complete ? "search-x" : "triangle-alert"} title=${title} actions=${actions}>
       <${Sentences} texts=${[cause, ...job.advice].filter(Boolean)} />
+      <${Suggestions} job=${job} dataset=${dataset} />
     <//>
   `;
 }

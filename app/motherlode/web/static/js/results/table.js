@@ -19,8 +19,8 @@ const MOST_CHIPS = 12;
 export const Swatch = ({ number }) =>
   html`<span class="swatch" style=${{ background: `var(--series-${number % 10})` }} />`;
 
-/** Whether a figure that looks like a pattern is mostly a single sale. */
-export const restsOnOneOrder = (bundle) => bundle.support > 1 && bundle.largest_transaction_share > 0.5;
+/** Whether a figure that looks like a pattern is mostly a single sale. Of two orders, one always is. */
+export const restsOnOneOrder = (bundle) => bundle.support > 2 && bundle.largest_transaction_share > 0.5;
 
 export function BundleTable({ job, dataset, scale, colourOf, query }) {
   const filters = filtersOf(query);

@@ -27,10 +27,9 @@ export function sentence(spec, names = new Map()) {
   const count = Number(spec.top_k) === 1 ? `${best} bundle` : `${exact(spec.top_k)} ${best} bundles`;
   const opening = spec.top_k ? `The ${count}` : spec.algorithm === "exact" ? "All bundles" : "Bundles";
   const clauses = [
-    [opening, size(spec)].filter(Boolean).join(" "),
+    [opening, size(spec), worth(spec)].filter(Boolean).join(" "),
     spec.measure === "average_utility" && "ranked by value per item",
-    worth(spec),
-    spec.min_support > 1 && `in at least ${exact(spec.min_support)} orders`,
+    spec.min_support > 1 && `found in at least ${exact(spec.min_support)} orders`,
     spec.include?.length && `with ${listed(named(spec.include))}`,
     spec.exclude?.length && `without ${listed(named(spec.exclude), "disjunction")}`,
     spec.span_categories && "across categories",
@@ -41,7 +40,7 @@ export function sentence(spec, names = new Map()) {
     ...Object.entries(spec.where ?? {}).map(
       ([column, values]) => `where ${column} is ${listed(values, "disjunction")}`,
     ),
-    spec.algorithm !== "exact" && `as found by ${spec.variant} ${spec.algorithm.toUpperCase()}`,
+    spec.algorithm !== "exact" && `using ${spec.variant} ${spec.algorithm.toUpperCase()}`,
   ];
   return `${clauses.filter(Boolean).join(", ")}.`;
 }

@@ -54,7 +54,7 @@ function Dataset({ dataset, earlier }) {
     <div class="two-columns">
       <${Card} title="Searches in this data"><${JobList} dataset=${dataset} /><//>
       <${Card} title="Import report">
-        <${ImportReport} report=${dataset.report} scale=${dataset.scale} />
+        <${ImportReport} report=${dataset.report} />
       <//>
     </div>
   `;
