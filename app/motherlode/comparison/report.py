@@ -36,6 +36,7 @@ class Run(_Place):
     status: RunStatus
     error: str | None = None
     stop_reason: StopReason | None = None
+    cut_short: bool = Field(False, description="Whether time_limit or max_results cost it itemsets.")
     itemsets: int | None = None
     recall: float | None = Field(
         None, description="Its share of the exact itemsets. Null unless those are all known, and some exist."
@@ -50,6 +51,7 @@ class Run(_Place):
     def succeeded(self, itemsets: int, stop_reason: StopReason | None, stats: Mapping[str, Any]) -> Self:
         figures = {name: stats.get(name) for name in ("seconds", "candidates", "convergence")}
         figures["peak_memory_bytes"] = stats.get("added_memory_bytes")
+        figures["cut_short"] = stop_reason not in (None, "heuristic") or stats.get("truncated", False)
         return self.model_copy(
             update=figures | {"status": "succeeded", "itemsets": itemsets, "stop_reason": stop_reason}
         )
@@ -128,7 +130,7 @@ def _row(cell: list[Run]) -> Row:
         **means,
         runs=len(known("itemsets")),
         planned_runs=len(cell),
-        cut_short=sum(run.stop_reason in ("time_limit", "max_results") for run in cell),
+        cut_short=sum(run.cut_short for run in cell),
         recall_min=min(known("recall"), default=None),
         recall_sd=stdev(known("recall")) if len(known("recall")) > 1 else None,
     )

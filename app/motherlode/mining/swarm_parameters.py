@@ -63,12 +63,12 @@ _PUBLISHED: dict[str, dict[str, Any]] = {
     | {"max_velocity": 10.0},
     "bpso": {"inertia": 0.9, "c1_start": 2.0, "c1_end": 2.0, "c2_start": 2.0, "c2_end": 2.0}
     | {"max_velocity": 10.0},
-    "afsa": {"visual_distance": 3, "try_number": 3},
+    "afsa": {"visual_distance": 20, "try_number": 40},
 }
 _GUIDED: dict[str, dict[str, Any]] = {
     "vbpso": {"inertia": 0.4, "scouting": 0.5, "patience": 20},
     "bpso": {"scouting": 0.5, "patience": 20},
-    "afsa": {"scouting": 0.25, "patience": 10},
+    "afsa": {"visual_distance": 3, "try_number": 3, "scouting": 0.25, "patience": 10},
 }
 
 

@@ -1,0 +1,92 @@
+"""`motherlode compare`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from motherlode.comparison import measure
+from motherlode.mining.control import Control
+from motherlode.mining.spec import Spec
+from tests import baskets
+from tests.cli.test_commands import run  # noqa: F401  (a fixture)
+
+pytestmark = pytest.mark.filterwarnings("error")
+QUICK = "--swarm iterations=20 --seeds 2"
+
+
+@pytest.fixture
+def compare(request):
+    return lambda line: request.getfixturevalue("run")(f"compare {line}")
+
+
+def places(folder="out"):
+    table = json.loads(Path(folder, "report.json").read_text())["table"]
+    return [(row["dataset"], row["threshold"], row["algorithm"], row["itemsets"]) for row in table]
+
+
+def test_a_sweep_prints_its_tables_and_writes_its_files(compare):
+    status, out, _ = compare(
+        f"tiny.txt --min-utility 4 --min-utility 5 --algorithm exact --algorithm afsa {QUICK} -o out"
+    )
+    assert status == 0
+    assert "100.0%" in out
+    assert "Friedman test" in out
+    assert places() == [
+        ("tiny.txt", f"min_utility={least}", algorithm, count)
+        for least, count in ((4, 4), (5, 2))
+        for algorithm in ("exact", "afsa")
+    ]
+    assert {path.name for path in Path("out").iterdir()} == {
+        "report.json",
+        *(f"{name}.csv" for name in ("table", "runs", "friedman", "curves")),
+        *(f"{name}.svg" for name in ("recall", "seconds", "peak_memory_bytes", "candidates", "convergence")),
+    }
+
+
+def test_a_grid_file_gives_datasets_their_own_thresholds_and_flags_override_it(compare, request):
+    request.getfixturevalue("run")
+    datasets = [
+        {"file": "tiny.txt"},
+        {"file": "tiny.txt", "name": "own", "thresholds": [{"min_utility": 4.5}]},
+    ]
+    grid = {"datasets": datasets, "thresholds": [{"min_utility": 1}], "algorithms": ["afsa"]}
+    Path("grid.json").write_text(json.dumps(grid))
+    assert compare("--grid grid.json --algorithm exact --max-length 1 -o out").status == 0
+    assert places() == [("tiny.txt", "min_utility=1", "exact", 3), ("own", "min_utility=4.5", "exact", 0)]
+
+
+def test_a_cut_short_exact_run_is_marked(compare):
+    _, out, _ = compare(f"tiny.txt --min-utility 1 --max-results 2 --algorithm vbpso {QUICK}")
+    assert "INCOMPLETE" in out
+    assert "%" not in out
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("", "Give a FILE"),
+        ("tiny.txt", "--min-utility"),
+        ("tiny.txt --min-utility x", "valid decimal"),
+        ("tiny.txt --min-utility 1 --algorithm genetic", "'vbpso-published'"),
+        ("tiny.txt --min-utility 1 --seeds 1000", "3,001 runs"),
+        ("tiny.txt --min-utility 1 --algorithm afsa --swarm inertia=1", "none of these algorithms"),
+        ("tiny.txt --min-utility 1 --include nothing", "'nothing'"),
+        ("tiny.txt --min-utility 1 -o tiny.txt", "a folder is needed"),
+        ("--grid tiny.txt", "not a JSON object"),
+        ("absent.txt --min-utility 1", "absent.txt"),
+    ],
+)
+def test_a_mistake_is_named(compare, line, words):
+    status, _, err = compare(line)
+    assert status == 1
+    assert words in err
+
+
+def test_memory_is_that_of_the_run_whatever_ran_before():
+    def added(items):
+        data = baskets.dataset([dict.fromkeys("abcdefghijklmnopqrstuvwxyz"[:items], 1)])
+        spec = Spec.parse({"algorithm": "vbpso", "min_utility": 1})
+        return measure.solve(data, spec, Control()).stats["added_memory_bytes"]
+
+    assert added(26) > 20e6 > 5e6 > added(2)
