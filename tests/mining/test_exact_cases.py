@@ -154,6 +154,14 @@ def test_astronomically_many_ties_are_broken_in_the_search(worth, spec, length):
     assert [items for items, _, _ in listed(outcome)] == list(islice(combinations(SIXTY[0], length), 3))
 
 
+def test_baskets_that_are_too_short_are_not_searched():
+    draw = np.random.default_rng(1)
+    baskets = [dict.fromkeys(map(str, draw.choice(130, 80, replace=False)), 1) for _ in range(300)]
+    outcome = mine(baskets, top_k=1, min_length=80, time_limit=20)
+    assert outcome.complete
+    assert [utility for _, utility, _ in listed(outcome)] == [80]
+
+
 def endless():
     """Dense data whose best million itemsets would take years to prove."""
     draw = np.random.default_rng(1)

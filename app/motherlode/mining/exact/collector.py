@@ -67,9 +67,7 @@ class Collector:
 
     def _bar_at(self, order: Order, place: int) -> Bar:
         found = self._parts[0].unpack(order.rows(place, place + 1))
-        return Bar(
-            int(found.utility[0]), int(found.support[0]), found.item_ids.tolist(), crowded=False
-        )
+        return Bar(int(found.utility[0]), int(found.support[0]), found.item_ids.tolist(), crowded=False)
 
     def _trim(self) -> None:
         """Keep the best, and raise the bar to the last of them."""

@@ -105,8 +105,12 @@ def tighten(search: Search) -> None:
         draft.stage = IDLE
         return
     _sift(search)
+    shortest = search.rules.min_length - draft.length
+    tallies_are_stale = shortest > 1 and _drop_short_rows(draft, shortest)
     dropped = before - draft.entry_count
-    if dropped * _WORTHWHILE_DROP > before or (dropped and draft.rounds == 1 and search.rules.caps_length):
+    # A row's best few items may have been among the first to go, such as excluded ones.
+    may_fall_far = dropped > 0 and draft.rounds == 1 and search.rules.caps_length != 0
+    if tallies_are_stale or may_fall_far or dropped * _WORTHWHILE_DROP > before:
         clear_tallies(search.tallies, draft.live, draft.live_count)
     else:
         draft.stage = TO_SETTLE
@@ -217,9 +221,23 @@ def _sift(search: Search) -> None:
         most = choose(r == last, most, rows[r].prefix) + max(values[place_of(entries[n])], 0)
         rows[r].stop, rows[r].most, holders[count] = n + 1, max(most, 0), r
         count, last = count + (r != last), r
-    start, shortest = 0, search.rules.min_length - draft.length
+    start = 0
     for n in range(count):
-        row = rows[holders[n]]
-        row.start, row.most = start, row.most if row.stop - start >= shortest else 0
-        start = row.stop
+        rows[holders[n]].start, start = start, rows[holders[n]].stop
     draft.row_count, draft.entry_count = count, size
+
+
+@step
+def _drop_short_rows(draft: Draft, shortest: int) -> bool:
+    """Drop the rows that have fewer than `shortest` entries, and return whether there were any."""
+    before, count, size = draft.row_count, 0, 0
+    for n in range(before):
+        row = draft.rows[draft.holders[n]]
+        length = row.stop - row.start
+        if length >= shortest:
+            for place in range(length):
+                draft.entries[size + place] = draft.entries[row.start + place]
+            row.start, row.stop, draft.holders[count] = size, size + length, draft.holders[n]
+            count, size = count + 1, size + length
+    draft.row_count, draft.entry_count = count, size
+    return count < before

@@ -1,6 +1,8 @@
 """One thread's search: the memory behind its `Search`, and the calls that steer the kernel."""
 
 import ctypes
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from motherlode.mining.ranking.records import GROUP_HEADER
 
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 14, 1 << 21
 _SMALLEST_NODE = 1 << 15
+_DEPTHS_THAT_MATTER = 6
 
 
 class Searcher:
@@ -132,7 +135,8 @@ class Searcher:
 
     def share_left(self) -> float:
         """The estimated part of the whole search that this thread has yet to do."""
-        return sum(share * pending_count(self._nodes[depth]) for depth, share in self._branch_shares(6))
+        shares = islice(self._branch_shares(), _DEPTHS_THAT_MATTER)
+        return sum(share * pending_count(self._nodes[depth]) for depth, share in shares)
 
     def donate(self) -> Branches | None:
         """Give away half the branches of the highest node that has any, unless they are all that is left."""
@@ -150,20 +154,23 @@ class Searcher:
         shares = self._branch_shares()
         return [self._give(d, share, every=True) for d, share in shares if pending_count(self._nodes[d])]
 
-    def _branch_shares(self, most: int | None = None) -> list[tuple[int, float]]:
+    def _branch_shares(self) -> Iterator[tuple[int, float]]:
         """For each depth, the share of one branch there, taking all of a node's branches as equal."""
-        task, shares = self._task, []
+        task = self._task
         share = task.share if isinstance(task, Root) else task.branch_share * task.node.branch_count
-        for depth in range(self._search.depth + 1)[:most]:
+        for depth in range(self._search.depth + 1):
             share /= max(self._nodes[depth].branch_count, 1)
-            shares.append((depth, share))
-        return shares
+            yield depth, share
 
     def _give(self, depth: int, share: float, every: bool) -> Branches:
-        node = self._nodes[depth]
-        memory = self._memory[: depth + 1] + (self._task.memory if isinstance(self._task, Branches) else [])
-        for above in self._nodes[: depth + 1]:
-            above.capacity = 0  # The memory is shared from now on, so the next node here must get its own.
+        node, top = self._nodes[depth], depth
+        while top and self._nodes[top - 1].is_dense:  # A dense subtree's first node holds its `Matrix`.
+            top -= 1
+        # Their memory is shared from now on, so the next nodes at these depths must get their own.
+        node.capacity = self._nodes[top].capacity = 0
+        memory = [self._memory[depth], self._memory[top]]
+        if top == 0 and isinstance(self._task, Branches):
+            memory += self._task.memory
         return Branches(self._path[: node.length].tolist(), take_branches(node, every), share, memory)
 
     def _new(self, count: int, dtype: Any, zeroed: bool = False) -> Any:

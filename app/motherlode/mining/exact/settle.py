@@ -3,6 +3,7 @@
 from motherlode.mining.exact.closure import closure_size
 from motherlode.mining.exact.draft import weigh_draft
 from motherlode.mining.exact.matrix import build_dense
+from motherlode.mining.exact.rules import extension_need
 from motherlode.mining.exact.state import IDLE, MAX_DENSE_COLUMNS, NEVER, Node, Search
 from motherlode.mining.exact.tallies import clear_tallies
 from motherlode.mining.exact.wide import build_wide
@@ -77,21 +78,22 @@ def _order_columns(search: Search, fixed_order: bool) -> None:
 @inline
 def _plan_branches(search: Search, node: Node, fixed_order: bool, common: int) -> None:
     draft, rules = search.draft, search.rules
-    count = draft.live_count
+    count, need, branches = draft.live_count, extension_need(search, draft.length), 0
     for column in range(count):
         item = draft.live[column]
         if fixed_order:
             wanted = search.root_rank[item] & 1 != 0
         else:  # Every closed itemset here holds the common columns, which were put last.
             wanted = not (rules.closed and common) or column == count - 1
-        if not wanted or (rules.weighs_columns and not search.stakes[item].leads):
-            if node.is_dense:
-                node.pending &= ~(1 << column)
-            else:
-                node.bounds[column] = NEVER
+        wanted = wanted and not (rules.weighs_columns and not search.stakes[item].leads)
+        if node.is_dense:
+            node.pending &= ~((not wanted) << column)
+        else:
+            node.branches[branches] = column
+            branches += wanted & (node.bounds[column] >= need)
 
     # The root starts with the small subtrees of its best columns, whose finds raise the bar early. Where
     # all the columns are common, the best itemsets are the longest, and falling order meets those first.
     node.step = 1 if search.depth < 0 and common < count else -1
-    node.next, node.left = 0 if node.step > 0 else count - 1, count
-    node.branch_count = count_bits(node.pending) if node.is_dense else count
+    node.next, node.left = 0 if node.step > 0 else branches - 1, branches
+    node.branch_count = count_bits(node.pending) if node.is_dense else branches

@@ -22,7 +22,7 @@ MERGE_TABLE_BITS = 18
 ENTRY_PADDING = 96
 """How far past the draft's last entry the kernels may read or write."""
 NEVER = -(2**63)
-"""A bound that reaches no threshold."""
+"""Lower than any utility."""
 
 # Why the kernel returned.
 FINISHED, YIELDED, OUTPUT_FULL, NEEDS_MEMORY = range(4)
@@ -119,12 +119,13 @@ class Node(Struct):
     """Branches are taken in rising order if this is positive, else in falling order."""
 
     # A wide node. Column c's rows are `rows[starts[c]:starts[c + 1]]`, ready to be its branch's draft.
+    branches: Ids
     next: int
     left: int
-    """The pending branches are `left` columns from `next` on, `step` apart."""
+    """The pending branches are `left` of the columns in `branches`, from place `next` on and `step` apart."""
     items: Ids
     bounds: Words
-    """By column, the most that its branch can yield; NEVER for a branch that is not to be taken."""
+    """By column, the most that its branch can yield."""
     starts: Words
     rows: Row
     entry_items: Ids

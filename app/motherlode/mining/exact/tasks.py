@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motherlode.mining.exact.collector import Bar
-from motherlode.mining.exact.state import NEVER, Matrix, Node
+from motherlode.mining.exact.state import Matrix, Node
 from motherlode.mining.native.memory import view
 
 
@@ -41,6 +41,10 @@ class Branches:
     def share(self) -> float:
         return self.branch_share * pending_count(self.node)
 
+    @property
+    def can_halve(self) -> bool:
+        return pending_count(self.node) > 1
+
     def halve(self) -> "Branches":
         """Give every other branch to a new task."""
         half = take_branches(self.node)
@@ -54,9 +58,10 @@ class Branches:
             items = view(matrix.items, matrix.column_count, np.int32)
             columns, pending = items[_bits(node.free) + _bits(node.alive)], items[_bits(node.pending)]
         else:
-            numbers = node.next + node.step * np.arange(node.left)
+            places = node.next + node.step * np.arange(node.left)
+            numbers = view(node.branches, int(places.max()) + 1, np.int32)[places]
             columns = view(node.items, int(numbers.max()) + 1, np.int32)
-            pending = columns[numbers[view(node.bounds, len(columns), np.int64)[numbers] != NEVER]]
+            pending = columns[numbers]
         return Root(self.path, self.share, columns.tolist(), pending.tolist())
 
 
@@ -101,7 +106,7 @@ def to_shards(whole: Shard, pieces: int) -> tuple[bytes, ...]:
     tasks = list(whole.tasks)
     fair = sum(task.share for task in tasks) / pieces
     for task in tasks:  # The list grows, so the halves are halved in their turn.
-        while isinstance(task, Branches) and task.share > 1.5 * fair and pending_count(task.node) > 1:
+        while isinstance(task, Branches) and task.share > 1.5 * fair and task.can_halve:
             tasks.append(task.halve())
     shards: list[list[Root]] = [[] for _ in range(pieces)]
     for task in sorted(tasks, key=lambda task: -task.share):

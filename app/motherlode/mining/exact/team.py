@@ -1,4 +1,4 @@
-"""Threads that share a search. Subtrees are uneven, so work is split only when a thread has none."""
+"""Threads that share a search. Subtrees are uneven, so work is split only as threads run short of it."""
 
 import threading
 import time
@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from motherlode.mining.exact.collector import Collector
 from motherlode.mining.exact.searcher import Searcher
-from motherlode.mining.exact.tasks import Task
+from motherlode.mining.exact.tasks import Branches, Task
 from motherlode.mining.exact.terms import Terms
 
 # A few milliseconds: short enough to stop at once, long enough that Python's part is negligible.
-WORK_PER_SLICE = 2_000_000
+WORK_PER_SLICE = 1_000_000
 # A search shorter than this is over before a second thread could help.
 SECONDS_ALONE = 0.002
 _SECONDS_BETWEEN_REPORTS = 0.05
@@ -29,7 +29,7 @@ class Team:
     ) -> None:
         self._terms, self._collector, self._must_stop, self._report = terms, collector, must_stop, report
         self._began = time.monotonic()
-        self._unstarted = threads - 1
+        self._size = threads
         self._threads: list[threading.Thread] = []
         self._changed = threading.Condition()
         # The condition guards these.
@@ -74,8 +74,7 @@ class Team:
     def _next_task(self) -> Task | None:
         with self._changed:
             while not self._tasks and self._busy and not self._stopping:
-                for searcher in self._shares:
-                    searcher.interrupt()
+                max(self._shares, key=self._shares.__getitem__).interrupt()
                 self._changed.wait()
             if self._stopping or not self._tasks:
                 self._changed.notify_all()
@@ -86,8 +85,8 @@ class Team:
     def _do(self, searcher: Searcher, task: Task) -> None:
         searcher.begin(task)
         self._shares[searcher], reported = task.share, time.monotonic()
-        while (unfinished := searcher.run_slice(WORK_PER_SLICE)) and not self._stops():
-            if self._unstarted or self._hungry > 0:
+        while (unfinished := searcher.run_slice(self._slice_work)) and not self._stops():
+            if self._shortage > 0:
                 self._share_out(searcher)
             if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS and searcher.has_root:
                 self._note_progress(searcher)
@@ -106,22 +105,35 @@ class Team:
         return self._stopping
 
     @property
-    def _hungry(self) -> int:
-        """The threads that have no task, and none waiting for them."""
-        return self.threads_used - self._busy - len(self._tasks)
+    def _shortage(self) -> int:
+        """How many more tasks it would take to occupy every thread, with a few in reserve."""
+        return self._size + self._size // 4 - self._busy - len(self._tasks)
+
+    @property
+    def _slice_work(self) -> int:
+        """Slices are shorter while another thread waits for work."""
+        return WORK_PER_SLICE if self._busy + len(self._tasks) >= self._size else WORK_PER_SLICE // 8 + 1
 
     def _share_out(self, searcher: Searcher) -> None:
-        """Feed the hungry threads, and start another if there is work for it."""
+        """Make up the shortage, and start as many more threads as there are tasks for."""
         if time.monotonic() - self._began < SECONDS_ALONE:
             return
         with self._changed:
-            while self._hungry + bool(self._unstarted) > 0 and (task := searcher.donate()):
+            while self._shortage > 0 and (task := self._halve_largest(searcher)):
                 self._tasks.append(task)
                 self._changed.notify()
-            if self._unstarted and self._hungry < 0 and not self._stopping:
-                self._unstarted -= 1
-                self._threads.append(threading.Thread(target=self._work, name="motherlode-search"))
-                self._threads[-1].start()
+            wanted = (
+                0 if self._stopping else min(self._size, self._busy + len(self._tasks)) - self.threads_used
+            )
+            new = [threading.Thread(target=self._work, name="motherlode-search") for _ in range(wanted)]
+            self._threads += new
+            for thread in new:
+                thread.start()
+
+    def _halve_largest(self, searcher: Searcher) -> Task | None:
+        halvable = (task for task in self._tasks if isinstance(task, Branches) and task.can_halve)
+        largest = max(halvable, key=lambda task: task.share, default=None)
+        return largest.halve() if largest and largest.share > searcher.share_left() else searcher.donate()
 
     def _note_progress(self, searcher: Searcher) -> None:
         with self._changed:

@@ -4,8 +4,8 @@ from ctypes import sizeof
 
 from motherlode.mining.exact.draft import open_draft, place_of, row_of
 from motherlode.mining.exact.rules import extension_need
-from motherlode.mining.exact.space import aligned, has_room
-from motherlode.mining.exact.state import NEVER, Draft, Node, Row, Search
+from motherlode.mining.exact.space import has_room
+from motherlode.mining.exact.state import Draft, Node, Row, Search
 from motherlode.mining.jit import inline, step
 from motherlode.mining.native.lanes import prefetch
 from motherlode.mining.native.memory import caster, ids, words
@@ -26,15 +26,12 @@ def build_wide(search: Search, node: Node) -> bool:
     starts_at = bounds_at + 8 * count
     entry_items_at = starts_at + 8 * (count + 2)
     items_at = entry_items_at + 4 * entries
-    if not has_room(search, node, aligned(items_at + 4 * count)):
+    branches_at = items_at + 4 * count
+    if not has_room(search, node, branches_at + 4 * count):
         return False
-    node.is_dense, node.rows, node.entry_values, node.bounds = (
-        0,
-        _rows(rows_at),
-        words(values_at),
-        words(bounds_at),
-    )
-    node.starts, node.entry_items, node.items = words(starts_at), ids(entry_items_at), ids(items_at)
+    node.is_dense, node.rows, node.starts = 0, _rows(rows_at), words(starts_at)
+    node.entry_items, node.entry_values = ids(entry_items_at), words(values_at)
+    node.items, node.bounds, node.branches = ids(items_at), words(bounds_at), ids(branches_at)
 
     _file_by_column(search, node)
     for n in range(draft.row_count):
@@ -90,10 +87,10 @@ def _finish_column(draft: Draft, node: Node, column: int) -> int:
 @step
 def branch_wide(search: Search, node: Node) -> None:
     """Take the node's next pending branch that still stands a chance, and open its draft."""
-    need = max(extension_need(search, node.length), NEVER + 1)
+    need = extension_need(search, node.length)
     while node.left:
-        column = node.next
-        node.next, node.left = column + node.step, node.left - 1
+        column = node.branches[node.next]
+        node.next, node.left = node.next + node.step, node.left - 1
         count = node.starts[column + 1] - node.starts[column]
         if node.bounds[column] >= need and count >= search.rules.min_support:
             draft = search.draft
