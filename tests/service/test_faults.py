@@ -64,8 +64,8 @@ def assert_right(site, job_id, retries):
 
 
 def test_kill_of_the_mining_child(either):
-    job = start_slow_job(either)
-    either.miners()[0].kill()
+    (miner,), job = either.miners(), start_slow_job(either)
+    miner.kill()
     assert_right(either, job, retries=1)
 
 
@@ -88,6 +88,13 @@ def test_when_the_parent_goes_its_children_hand_back_and_follow(either, number):
     assert status == (0 if number == signal.SIGTERM else -number)
     assert shards == [("queued", 0)]
     assert_right(either, job, retries=1)
+
+
+def test_a_child_that_is_terminated_alone_hands_back_and_is_replaced(one_worker):
+    (miner,), job = one_worker.miners(), start_slow_job(one_worker)
+    miner.terminate()
+    assert_right(one_worker, job, retries=1)
+    assert f'"shard handed back", "job_id": "{job}"' in one_worker.workers[0].log.read_text()
 
 
 def test_a_worker_frozen_past_its_lease_cannot_write_when_it_resumes(one_worker):

@@ -4,7 +4,6 @@ The parent only routes messages. It must never run a polars query or open the da
 that it forks would hang, so whatever does is imported in the child.
 """
 
-import signal
 from contextlib import suppress
 from typing import Any
 
@@ -27,7 +26,7 @@ def run_worker(settings: Settings) -> int:
         with suppress(
             OSError
         ):  # Celery has Linux kill an orphan outright. A slot first hands back its shard.
-            set_pdeathsig(signal.SIGTERM)
+            set_pdeathsig(0)
         from motherlode.services.context import Service
         from motherlode.services.slot import Slot
 
@@ -37,6 +36,7 @@ def run_worker(settings: Settings) -> int:
     def run(job_id: str) -> None:
         from motherlode.services.runner import run_job
 
+        slots[0].take_signals()  # The pool installs its own handlers after `start_slot`.
         run_job(slots[0], job_id)
 
     app.task(name=TASK, shared=False)(run)

@@ -65,8 +65,7 @@ class Slot:
 
     def start(self) -> None:
         """Take over from whichever process died in this slot, and return once the kernels are loaded."""
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops its slots.
-        signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_terminated", True))
+        self.take_signals()
         be_first_to_go()
         self.board.keep(self.index, 0)
         _attempt(lambda: release(self.service, self._mine, crashed=True))
@@ -76,6 +75,10 @@ class Slot:
         self._state = "ready"
         _attempt(self._report_alive)
         log("ready to mine", worker=self.board.worker, slot=self.index)
+
+    def take_signals(self) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops its slots.
+        signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_terminated", True))
 
     def claim(self, job_id: str) -> Lease:
         seconds = self.service.settings.lease_seconds
