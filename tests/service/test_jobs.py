@@ -114,6 +114,11 @@ def test_history_is_newest_first_by_dataset_and_status(site):
     second = site.client.get("/v1/jobs", params={"dataset_id": dataset, "cursor": first["next"]}).json()
     assert [job["id"] for job in first["jobs"] + second["jobs"]] == made[::-1]
     assert second["next"] is None
+    grid = {"datasets": [dataset], "algorithms": ["exact"], "thresholds": [{"min_utility": 20}]}
+    site.client.post("/v1/experiments", json=grid).raise_for_status()
+    for standalone, count in ((False, 4), (True, 3)):
+        page = site.client.get("/v1/jobs", params={"dataset_id": dataset, "standalone": standalone}).json()
+        assert len(page["jobs"]) == count
     assert (
         site.client.get("/v1/jobs", params={"dataset_id": dataset, "status": "failed"}).json()["jobs"] == []
     )

@@ -25,6 +25,7 @@ class History(ById):
     dataset_id: str | None = Field(None, pattern=ID_PATTERN)
     experiment_id: str | None = Field(None, pattern=ID_PATTERN)
     status: Status | None = None
+    standalone: bool = Field(False, description="Leave out the jobs of experiments.")
 
 
 class Wait(Parameters):
@@ -56,8 +57,10 @@ def submit_job(
 @router.get("", response_model=JobPage)
 def list_jobs(call: Caller, query: Annotated[History, Query()]) -> Response:
     """The history, newest first."""
-    wanted = query.model_dump(exclude={"cursor", "limit"}, exclude_none=True)
-    conditions = (tables.jobs.c[name] == value for name, value in wanted.items())
+    wanted = query.model_dump(include={"dataset_id", "experiment_id", "status"}, exclude_none=True)
+    conditions = [tables.jobs.c[name] == value for name, value in wanted.items()]
+    if query.standalone:
+        conditions.append(tables.jobs.c.experiment_id.is_(None))
     with call.service.database.read() as connection:
         rows, cursor = listing.newest_first(
             connection, tables.jobs, call.owner, query.cursor, query.limit, *conditions
