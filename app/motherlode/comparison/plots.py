@@ -6,12 +6,13 @@ import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from motherlode.comparison.grid import CONTENDERS
 from motherlode.comparison.report import METRICS, Curve, Metric, Report, Row
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
 PlotName = Literal["recall", "seconds", "peak_memory_bytes", "candidates", "convergence"]
@@ -27,6 +28,7 @@ _COLOURS = dict(
         CONTENDERS, ("#444444", "#1f6fb4", "#9cc3e6", "#d9730d", "#f5c08a", "#2b8a3e", "#9bd3a5"), strict=True
     )
 )
+_BELOW: Any = "outside lower center"  # which matplotlib's type hints lack
 _UNITS = {"recall": 100, "peak_memory_bytes": 1e-6}
 _drawing = threading.Lock()  # matplotlib's fonts and formula parser are shared by all figures.
 
@@ -44,7 +46,7 @@ def draw(report: Report, name: PlotName, format: PlotFormat) -> bytes:
         columns = max(1, min(len(shown), 2 if len(shown) == 4 else 3))
         lines = max(1, math.ceil(len(shown) / columns))
         figure = Figure((max(7, 4.8 * columns), 3.6 * lines + 0.9), layout="constrained")
-        legend = {}
+        legend: dict[str, Artist] = {}
         for number, title in enumerate(shown, 1):
             axes = figure.add_subplot(lines, columns, number)
             axes.set_title(title, fontsize=10, parse_math=False, wrap=False)
@@ -62,7 +64,7 @@ def draw(report: Report, name: PlotName, format: PlotFormat) -> bytes:
             heading += f": the first {len(shown)} of {len(titles)} panels"
         figure.suptitle(heading + ("" if report.complete else " (some runs are missing or cut short)"))
         if legend:
-            figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
+            figure.legend(legend.values(), legend, loc=_BELOW, ncols=4, frameon=False)
         picture = io.BytesIO()
         figure.savefig(picture, format=format, dpi=110, metadata={"Date": None} if format == "svg" else None)
     return picture.getvalue()

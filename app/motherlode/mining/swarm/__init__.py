@@ -47,11 +47,9 @@ def search(problem: Problem, control: Control) -> Findings:
     prepared = time.perf_counter()
     with announcing_compilation(control):
         advance(0)
-        harvest = Harvest(problem, table, land)
-        harvest.ranking()
     began += time.perf_counter() - prepared  # Compiling is not mining.
 
-    turns, stride, in_time = 0, 1, True
+    harvest, turns, stride, in_time = Harvest(problem, table, land), 0, 1, True
     for iteration in np.unique(np.geomspace(1, iterations, _CURVE_POINTS).round().astype(int)).tolist():
         while turns < iteration * population and in_time:
             control.raise_if_cancelled()

@@ -17,7 +17,7 @@ ONE = np.uint64(1)
 def pasted(function: Function) -> Function:
     """A helper that numba pastes into its caller before it compiles either.
 
-    Unlike an `inline` one it can return part of an array, and it leaves the `step`s that it calls as calls.
+    Unlike an `inline` one it can return part of an array, and what it calls is not optimised once more.
     """
     return cast(Function, numba.njit(function, inline="always"))
 

@@ -123,7 +123,7 @@ def _halve(frontier: Frontier) -> None:
 def pop(frontier: Frontier) -> tuple[float, int, int]:
     """Take the best lead, as its promise, position and item. There must be one."""
     heap = frontier.heap
-    best = float(np.float64(heap[0]["promise"])), heap[0]["position"], np.int64(heap[0]["item"])
+    best = float(np.float64(heap[0]["promise"])), heap[0]["position"], int(np.int64(heap[0]["item"]))
     frontier.counts[_LEADS] -= 1
     last, place = frontier.counts[_LEADS], 0
     while _BRANCHES * place + 1 < last:
