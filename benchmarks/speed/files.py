@@ -17,6 +17,8 @@ from benchmarks.speed.tables import Ratio, Target, duration, on_each
 GROUPS = ("utility", "average", "questions", "files")
 STAGES = ("read", "search", "sort", "write")
 PEERS = ("SPMF", "DPHIM", "rusket", "pami")
+# A longer run of the product is timed once.
+LONG_SECONDS = 1.5
 SLOW_SECONDS = 2
 # By group: the speed-up wanted where the peer takes over SLOW_SECONDS, and elsewhere.
 GOALS = {"utility": (2, 2), "average": (50, 10), "questions": (20, 10)}
@@ -54,7 +56,7 @@ def time_product(run: Run, case: Case, source: Path) -> Row:
     target = run.scratch / "result.txt"
     first = _stages(case, source, target)
     require(case["id"], of_file(target), known(case))
-    count = 1 if sum(first) > 1.5 else min(run.rounds, run.rounds_for(sum(first)))
+    count = 1 if sum(first) > LONG_SECONDS else min(run.rounds, run.rounds_for(sum(first)))
     rounds = [_stages(case, source, target) for _ in range(count)]
     target.unlink()
     stages = dict(zip(STAGES, map(median, zip(*rounds, strict=True)), strict=True))

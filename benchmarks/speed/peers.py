@@ -27,16 +27,14 @@ WARMING_SECONDS = 3.0
 # A peer that has already lost to another gets this long to show by how much.
 LOSER_SECONDS = 2.0
 
-# SPMF's algorithms for one question. A case names one; --all-algorithms tries its whole family.
+# SPMF's algorithms for one question. A case names the fastest known; --all-algorithms tries its whole family.
 SPMF_FAMILIES = [
     ("EFIM", "D2HUP", "FHM", "HMiner", "ULB-Miner", "mHUIMiner", "UFH"),
     ("EHAUPM", "HAUIM-GMU", "HAUI-Miner"),
     ("THUI", "TKO"),
     ("EFIM-Closed", "HMinerClosed", "CLSMiner", "CHUI-Miner"),
 ]
-# Algorithms that match or beat the one that the case names, and so are always tried.
-SPMF_RIVALS: dict[str, tuple[str, ...]] = {}
-# DPHIM indexes arrays by item number, and needs 19 GB for this case's.
+# DPHIM needs 19 GB for this case.
 TOO_LARGE_FOR_DPHIM = {"ecommerce"}
 
 
@@ -66,7 +64,7 @@ class Peers:
         named, everything = case["spmf"].split()[0].replace("d2HUP", "D2HUP"), self.run.all_algorithms
         if self.run.spmf:
             family = next((family for family in SPMF_FAMILIES if named in family and everything), ())
-            for algorithm in dict.fromkeys([*SPMF_RIVALS.get(case["id"], ()), named, *family]):
+            for algorithm in dict.fromkeys([named, *family]):
                 yield "SPMF", algorithm
         if case["group"] != "utility":
             return
@@ -82,7 +80,8 @@ class Peers:
 
     def _try(self, peer: str, algorithm: str, case: Case, source: Path, cap: float) -> Row:
         with tempfile.TemporaryDirectory(dir=self.run.scratch) as folder:
-            target, parameters = Path(folder) / "out.txt", _parameters(case, source)
+            target = Path(folder) / "out.txt"
+            source, parameters = _question(case, source, Path(folder))
             arguments = [algorithm, source, target, WARMING_SECONDS, *parameters]
             try:
                 if peer == "DPHIM":
@@ -95,9 +94,7 @@ class Peers:
                 return {"seconds": cap, "stopped": True}
             except PeerFailedError as failure:
                 return {"failure": str(failure)}
-            answer = of_file(target)
-        difference = {} if answer == known(case) else {"difference": f"{answer}, not {known(case)}"}
-        return {"seconds": seconds, "stopped": False} | difference
+            return {"seconds": seconds, "stopped": False} | _difference(algorithm, target, case)
 
     @cached_property
     def _java(self) -> list[object]:
@@ -122,7 +119,8 @@ class Peers:
 
     def _run_dphim(self, algorithm: str, source: Path, target: Path, threshold: object, cap: float) -> str:
         flags = ["-a", algorithm, "-t", available_cores(), "-i", source, "-o", target, "-m", threshold]
-        command = [*shlex.split(self.run.dphim or ""), *map(str, flags)]
+        # Its default scheduler is for machines of several NUMA nodes, and may crash on others.
+        command = [*shlex.split(self.run.dphim or ""), "-s", "local", *map(str, flags)]
         done = subprocess.run(command, capture_output=True, text=True, timeout=cap, preexec_fn=_limit_memory)
         if done.returncode:
             raise PeerFailedError(_cause(done.stderr, done.returncode))
@@ -135,13 +133,30 @@ def fastest(attempts: Sequence[Row]) -> Row | None:
     return min(timings, key=lambda attempt: (attempt["seconds"], attempt["stopped"]), default=None)
 
 
-def _parameters(case: Case, source: Path) -> list[object]:
+def _difference(algorithm: str, result: Path, case: Case) -> Row:
+    if algorithm == "EHAUPM":  # It ends no line, so each average runs into the next item.
+        count = result.read_bytes().count(b"#AUTIL")
+        found, expected = (f"{number:,} itemsets" for number in (count, case["itemsets"]))
+    else:
+        found, expected = str(of_file(result)), str(known(case))
+    return {} if found == expected else {"difference": f"{found}, not {expected}"}
+
+
+def _question(case: Case, source: Path, folder: Path) -> tuple[Path, list[object]]:
+    """The input file and the parameters, as the peers take them."""
     spec = case["spec"]
-    if "beta" in spec:  # SPMF looks for the profits beside the input, and takes no header.
-        profits = reference(case["read"]["catalog"]).read_text().partition("\n")[2]
-        source.with_name("profits.txt").write_text(profits.replace(",", ", "))
-        return [spec["beta"], spec["glmau"], "profits.txt"]
-    return [spec[name] for name in ("top_k", "min_utility", *PERIOD_FIELDS) if name in spec]
+    if "beta" not in spec:
+        return source, [spec[name] for name in ("top_k", "min_utility", *PERIOD_FIELDS) if name in spec]
+    # MEMU reads pairs of item and quantity, and a file of profits beside them that has no header.
+    table = reference(case["read"]["catalog"]).read_text().splitlines()[1:]
+    (folder / "profits.txt").write_text("\n".join(table).replace(",", ", "))
+    profits = dict(line.split(",") for line in table)
+    with (converted := folder / "quantities.txt").open("w") as file:
+        for line in source.read_text().splitlines():
+            items, _, utilities = map(str.split, line.split(":"))
+            pairs = zip(items, utilities, strict=True)
+            print(*(f"{item} {int(utility) // int(profits[item])}" for item, utility in pairs), file=file)
+    return converted, [spec["beta"], spec["glmau"], "profits.txt"]
 
 
 def _drive(command: Sequence[object], cap: float, limit_memory: bool = True) -> float:

@@ -22,8 +22,12 @@ from motherlode.mining.spec import Spec
 GOAL, LONG_ENOUGH = 1.8, 0.2
 # No answer is known for these, so every thread count is held to that of one thread.
 LONGER = [
-    {"id": "connect-longer", "file": "data/connect.txt.gz", "spec": {"min_utility": 6_300_000}},
-    {"id": "retail-longer", "file": "data/retail.txt.gz", "spec": {"min_utility": 5_000_000}},
+    {"id": "connect-longer", "file": "data/connect.txt.gz", "spec": {"min_utility": 6_000_000}},
+    {
+        "id": "chess-average-longer",
+        "file": "data/chess.txt.gz",
+        "spec": {"measure": "average_utility", "min_utility": 35_000},
+    },
 ]
 
 

@@ -19,6 +19,9 @@ from motherlode.mining.dataset import Dataset
 from motherlode.mining.solver import solve, warm_up
 from motherlode.mining.spec import Spec
 
+# A longer run of the yardstick is not repeated.
+LONG_SECONDS = 2
+
 
 @cache
 def _compiled() -> ModuleType:
@@ -35,8 +38,8 @@ def _mine(data: Dataset, threshold: int) -> Answer:
     return Answer(count, Decimal(total))
 
 
-def _trial(data: Dataset, threshold: int, cap: float) -> tuple[Answer, float] | None:
-    """The yardstick's answer and seconds, or None past `cap`. Only a process of its own can be stopped."""
+def _trial(data: Dataset, threshold: int, cap: float) -> tuple[Answer | None, float]:
+    """The yardstick's answer and seconds, with no answer past `cap`. Only a process can be stopped."""
     _compiled()
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
@@ -44,7 +47,7 @@ def _trial(data: Dataset, threshold: int, cap: float) -> tuple[Answer, float] | 
     child.start()
     sender.close()
     try:
-        return receiver.recv() if receiver.poll(cap) else None
+        return receiver.recv() if receiver.poll(cap) else (None, cap)
     finally:
         child.kill()
         child.join()
@@ -63,8 +66,12 @@ def race(run: Run, name: str, data: Dataset, spec: dict[str, Any], expected: Ans
         require(name, len(motherlode.mine(replace(data), progress=False, **spec)), answer.itemsets)
 
     row = {"name": name, "itemsets": answer.itemsets, "threshold": spec["min_utility"]}
-    if not (trial := _trial(data, spec["min_utility"], run.cap)):
-        return row | {"ours": side_by_side(ours, rounds=1)[0], "yardstick": run.cap, "stopped": True}
-    require(f"{name}, beside the yardstick", answer, trial[0])
-    seconds = side_by_side(ours, partial(_mine, data, spec["min_utility"]), rounds=run.rounds_for(trial[1]))
-    return row | {"ours": seconds[0], "yardstick": seconds[1], "stopped": False}
+    theirs, seconds = _trial(data, spec["min_utility"], run.cap)
+    if theirs:
+        require(f"{name}, beside the yardstick", answer, theirs)
+    rounds = run.rounds_for(seconds)
+    if theirs and seconds < LONG_SECONDS:
+        medians = side_by_side(ours, partial(_mine, data, spec["min_utility"]), rounds=rounds)
+    else:
+        medians = [*side_by_side(ours, rounds=rounds), seconds]
+    return row | {"ours": medians[0], "yardstick": medians[1], "stopped": theirs is None}
