@@ -1,6 +1,6 @@
 """Both papers' experiments, with the exact miner in MEMU's place.
 
-python -m benchmarks.papers [--seeds 10] [--only vbpso|afsa] [--output FOLDER]
+python -m benchmarks.papers [--seeds 3] [--only vbpso|afsa] [--output FOLDER]
 
 It prints the tables, and writes every run, table and plot to FOLDER/vbpso and FOLDER/afsa.
 """
@@ -117,7 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--only", choices=["vbpso", "afsa"])
     parser.add_argument("--output", type=Path, default=Path("build/papers"), metavar="FOLDER")
     arguments = parser.parse_args()
