@@ -39,7 +39,7 @@ _LAST_WORD_TIMEOUT = httpx.Timeout(5)
 class ServerError(MotherlodeError):
     """A failure that local mining does not have. `code` is the API's, `unreachable` or `bad_response`."""
 
-    def __init__(self, message: str, code: str, **place: Any) -> None:
+    def __init__(self, message: str, code: str = "bad_response", **place: Any) -> None:
         super().__init__(message, **place)
         self.code = code
 
@@ -209,7 +209,7 @@ class Client:
             if answer.content.endswith(b"PAR1"):
                 raise
             message = f"{self._server} sent only part of the result of job {job.id}."
-            raise _Setback(ServerError(message, "bad_response")) from failure
+            raise _Setback(ServerError(message)) from failure
 
     def _ask(self, kind: type[T], method: str, path: str, **request: Any) -> T:
         return self._retrying(lambda: self._parse(kind, self._send(method, path, **request)))
@@ -263,7 +263,6 @@ class Client:
         return ServerError(
             f"{self._server} did not answer as Motherlode does. "
             f"It said {answer.status_code} {answer.reason_phrase}{moved}.",
-            "bad_response",
         )
 
 

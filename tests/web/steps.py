@@ -33,6 +33,11 @@ def chart(page, title):
     return page.get_by_role("region", name=title).locator(".chart svg")
 
 
+def first_piece(page):
+    """Of the first bar: the first item of the best bundle."""
+    return chart(page, "Top bundles").locator("path[fill^='#'][stroke^='#']").first
+
+
 def choose_file(page, content, name="lines.csv"):
     page.goto("/#/")
     with page.expect_file_chooser() as chooser:

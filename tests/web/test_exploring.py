@@ -16,6 +16,7 @@ from tests.web.steps import (
     expect_bundles,
     expect_error,
     field,
+    first_piece,
     heading,
     pick,
     point_at,
@@ -54,10 +55,12 @@ def test_sorting_and_filters_are_in_the_address_and_the_download(page, site, bes
 def test_the_charts_lead_to_their_bundles(page, site, best):
     page.goto(f"/#/jobs/{best}")
     (top,) = itemsets(site, best, limit=1, explain=True)
-    centre = point_at(page, chart(page, "Top bundles").get_by_text(top["names"][0]).first)
+    centre = point_at(page, first_piece(page))
     expect(page.locator(".chart-tip:visible")).to_contain_text(f"{top['contributions'][0]:,.2f}")
     page.mouse.click(*centre)
     expect(page.get_by_role("dialog")).to_have_accessible_name(" + ".join(top["names"]))
+    page.reload()
+    expect(rows(page, "Items")).to_contain_text(top["names"])
     button(page, "Close").click()
 
     field(page, "No overlaps").check()
@@ -71,6 +74,9 @@ def test_the_charts_lead_to_their_bundles(page, site, best):
     expect(dots := chart(page, "Value against orders").locator("path[fill-opacity='0.6']")).to_have_count(100)
     point_at(page, dots.first)
     expect(page.locator(".chart-tip:visible").last).to_contain_text(f"{top['utility']:,.2f}")
+
+    page.goto(f"/#/jobs/{best}?bundle=DAI-105")
+    expect(page.get_by_role("dialog")).to_contain_text("not in this result")
 
 
 def test_every_format_downloads_and_a_broken_download_saves_nothing(page, best):

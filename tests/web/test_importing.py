@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from motherlode.formats.options import ReadOptions
 from tests.web.steps import button, choose_file, expect_error, field, figure, heading, rows, unfold
 
-LINES = b"till,order,item,category,quantity,price,takings\nA,1,tea,drink,2,1.25,7\nB,1,bun,food,1,2.00,9\n"
+LINES = b"till,order,item,category,quantity,price,takings\nA,1,tea,drink,2,1.27,7\nB,1,bun,food,1,1.96,9\n"
 
 
 def test_a_file_can_be_dropped(page):

@@ -68,7 +68,7 @@ function App() {
       ${currentKey() && html`<${Button} kind="quiet" icon="key-round" onClick=${signOut}>Forget key<//>`}
     </header>
     <main ref=${main} tabindex="-1"><${View} key=${route.path} route=${route} /></main>
-    ${question && html`<${KeyPrompt} question=${question} />`}
+    ${question && html`<${KeyPrompt} key=${question} question=${question} />`}
   `;
 }
 

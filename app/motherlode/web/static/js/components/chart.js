@@ -12,9 +12,7 @@ function currentLook() {
   const token = (name) => style.getPropertyValue(`--${name}`).trim();
   const series = Array.from({ length: SERIES_COLOURS }, (_, n) => token(`series-${n}`));
   return {
-    ...Object.fromEntries(
-      ["text", "muted", "line", "surface", "accent", "ink"].map((name) => [name, token(name)]),
-    ),
+    ...Object.fromEntries(["text", "muted", "line", "surface", "accent"].map((name) => [name, token(name)])),
     font: style.fontFamily,
     colour: (n) => series[n % SERIES_COLOURS],
   };

@@ -4,6 +4,7 @@ import { Button } from "./buttons.js";
 import { Dialog } from "./dialog.js";
 import { Checkbox, Form, Input } from "./fields.js";
 
+const TITLE = html`<img src="static/logo.svg" alt="" width="40" height="40" />This server needs a key`;
 const REFUSED = { field: "key", message: "This key is unknown or revoked." };
 // A header can hold nothing else.
 const KEY = /^[!-~]+$/;
@@ -18,7 +19,7 @@ export function KeyPrompt({ question }) {
     else setError({ field: "key", message: "Paste the whole key, and nothing else." });
   }
   return html`
-    <${Dialog} title="This server needs a key" kind="gate">
+    <${Dialog} title=${TITLE} kind="gate">
       <p>Ask whoever runs it for one. They make it with <code>motherlode keys create</code>.</p>
       <${Form} values=${values} onChange=${(name, value) => setValues({ ...values, [name]: value })} error=${error} onSubmit=${submit}>
         <${Input} name="key" label="Key" type="password" autofocus />

@@ -11,6 +11,8 @@ export const PLOTS = {
   convergence: { title: "Convergence", hint: "What each swarm had found by each iteration." },
 };
 
+const LINES = ["solid", "dashed", "dotted"];
+
 const distinct = (rows, name) => [...new Set(rows.map((row) => row[name]))];
 
 export const plotOf = (query) => (Object.hasOwn(PLOTS, query.get("plot")) ? query.get("plot") : "recall");
@@ -106,11 +108,12 @@ function curves(rows, look) {
   return {
     xAxis: axis(look, { type: "log", name: "Iteration", format: compact, max: "dataMax" }),
     yAxis: axis(look, { name: title, nameGap: 48, format: tick }),
-    series: rows.map((curve) => ({
+    series: rows.map((curve, n) => ({
       ...seriesOf(curve.algorithm, look),
       type: "line",
       symbol: "circle",
-      lineStyle: { width: 2.5 },
+      // Curves often coincide, and the gaps of a later one let an earlier one show.
+      lineStyle: { width: 2.5, type: LINES[n % LINES.length] },
       data: curve.iteration.map(point(curve)),
     })),
   };

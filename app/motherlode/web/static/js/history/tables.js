@@ -49,10 +49,9 @@ function JobLink({ job, dataset }) {
   return html`<a href="#/jobs/${job.id}">${sentence(job.spec, useItemNames(dataset, job.spec))}</a>`;
 }
 
-/** The jobs of one dataset, or of all. */
+/** The jobs of one dataset, or of all. An experiment lists its own. */
 export function JobList({ dataset, status }) {
-  const about = (job) =>
-    [job.dataset?.name, moment(job.created_at), job.experiment_id && "part of an experiment"].filter(Boolean);
+  const about = (job) => [job.dataset?.name, moment(job.created_at)].filter(Boolean);
   const columns = (reload) => [
     {
       title: "Search",
@@ -70,7 +69,7 @@ export function JobList({ dataset, status }) {
   ];
   return html`
     <${Listing}
-      of="jobs" filter=${{ dataset_id: dataset?.id, status }} enrich=${dataset ? undefined : withDatasets}
+      of="jobs" filter=${{ dataset_id: dataset?.id, status, standalone: true }} enrich=${dataset ? undefined : withDatasets}
       empty=${html`<p class="placeholder">${status ? "No search has this status." : "No searches yet."}</p>`}
     >
       ${(jobs, reload) => html`<${Table} label="Searches" columns=${columns(reload)} rows=${jobs} rowKey=${({ id }) => id} />`}

@@ -7,7 +7,20 @@ export const BOUNDS = ["min_length", "max_length", "min_support", "max_support"]
 
 export const namesOf = (bundle) => bundle.names ?? bundle.items;
 export const titleOf = (bundle) => namesOf(bundle).join(" + ");
-export const openBundle = (bundle) => amendQuery({ bundle: bundle.items });
+
+let opened;
+
+export function openBundle(bundle) {
+  opened = bundle;
+  amendQuery({ bundle: bundle.items });
+}
+
+/** The bundle that was just chosen, once, if it came explained. Looking it up may pass over the whole result. */
+export function takeOpened(items) {
+  const bundle = opened;
+  opened = undefined;
+  return bundle?.contributions && JSON.stringify(bundle.items) === JSON.stringify(items) ? bundle : undefined;
+}
 
 export function bundleTip(bundle, scale, more = []) {
   const figures = [

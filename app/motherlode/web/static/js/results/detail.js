@@ -9,15 +9,16 @@ import { count, money, percent, ratio, saleTime } from "../lib/format.js";
 import { useLoad } from "../lib/hooks.js";
 import { html } from "../lib/html.js";
 import { amendQuery } from "../lib/router.js";
-import { namesOf, titleOf } from "./bundles.js";
+import { namesOf, takeOpened, titleOf } from "./bundles.js";
 import { restsOnOneOrder, Swatch } from "./table.js";
 
 const PAGE_SIZE = 10;
 
 export function BundleDetail({ job, items, ...context }) {
   const only = { item: items, max_length: items.length, limit: 1, explain: true };
-  const state = useLoad((signal) => get(`jobs/${job.id}/itemsets`, only, signal), []);
-  const bundle = state.data?.itemsets[0];
+  const lookUp = async (signal) => (await get(`jobs/${job.id}/itemsets`, only, signal)).itemsets[0] ?? null;
+  const state = useLoad((signal) => takeOpened(items) ?? lookUp(signal), []);
+  const bundle = state.data;
   const missing = html`<p class="placeholder">This bundle is not in this result.</p>`;
   return html`
     <${Dialog} kind="drawer" title=${bundle ? titleOf(bundle) : "Bundle"} onClose=${() => amendQuery({ bundle: null })}>

@@ -96,7 +96,7 @@ function BestBundles({ job, best, query, ...context }) {
   const choice = html`<${Segments} label="Bundles to show" options=${options} value=${distinct ? "distinct" : ""} onChange=${(bars) => amendQuery({ bars })} />`;
   const perItem = job.spec.measure === "average_utility" && !distinct;
   const hint = distinct
-    ? "Ranked by what each adds to those above it."
+    ? "The figure is what each adds to those above it."
     : `${perItem ? "Value per item" : "Value"}, split by the item that earned it.`;
   return html`
     <${Card} title="Top bundles" hint=${hint} actions=${choice}>

@@ -74,7 +74,7 @@ function columns(scale, colourOf, page) {
   `;
   const figure = (sort, cell, kind = "") => ({ title: MEASURES[sort], sort, cell, kind: `number ${kind}` });
   return [
-    { title: "#", kind: "number place", cell: (_, n) => count((page - 1) * PAGE_SIZE + n + 1) },
+    { title: "#", kind: "number place minor", cell: (_, n) => count((page - 1) * PAGE_SIZE + n + 1) },
     { title: "Bundle", kind: "grows", cell: chips },
     { title: "Items", sort: "length", kind: "number minor", cell: (bundle) => count(bundle.items.length) },
     figure("utility", (bundle) => money(bundle.utility, scale), "strong"),
