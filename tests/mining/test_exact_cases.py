@@ -12,12 +12,15 @@ import pytest
 
 from motherlode.errors import CancelledError
 from motherlode.mining.control import Control
+from motherlode.mining.exact.collector import Bar
+from motherlode.mining.exact.tasks import Root, Shard, to_shards
 from motherlode.mining.itemsets import chunks
 from motherlode.mining.money import MAX_TOTAL, to_decimal
 from motherlode.mining.solver import merge, solve
 from motherlode.mining.spec import Spec
 from tests import oracle, reference
 from tests.baskets import dataset, listed
+from tests.swarm.rig import AFSA_EXAMPLE, AFSA_PROFITS, VBPSO_EXAMPLE
 
 SIXTY = [{str(n): 1 for n in range(60)}]
 
@@ -26,30 +29,12 @@ def mine(baskets, **spec):
     return solve(dataset(baskets), Spec(**spec))
 
 
-def priced(profits, orders):
-    return [{item: profits[item] * quantity for item, quantity in order.items()} for order in orders]
-
-
 def utilities(outcome):
     return {"".join(items): utility for items, utility, _ in listed(outcome)}
 
 
 def test_the_vbpso_papers_example():
-    baskets = priced(
-        {"a": 2, "b": 9, "c": 8, "d": 10, "e": 5, "f": 7},
-        [
-            {"b": 13, "c": 9, "d": 12},
-            {"b": 5, "d": 6, "e": 8, "f": 15},
-            {"d": 15, "e": 13, "f": 13},
-            {"b": 14, "d": 7},
-            {"a": 6, "b": 10, "d": 15, "e": 10},
-            {"b": 6, "c": 6},
-            {"b": 2, "d": 14},
-            {"a": 2, "b": 6, "d": 9, "e": 10},
-            {"b": 5, "d": 13, "e": 12},
-            {"a": 10, "b": 15, "d": 11, "e": 4},
-        ],
-    )
+    baskets = VBPSO_EXAMPLE
     assert dataset(baskets).total_utility == 2341
     found = utilities(mine(baskets, min_utility=36))
     assert (found["a"], found["bc"], found["ae"]) == (36, 291, 156)
@@ -57,16 +42,7 @@ def test_the_vbpso_papers_example():
 
 
 def test_the_afsa_papers_example():
-    profits = {"a": 225, "b": 650, "c": 350, "d": 150}
-    baskets = priced(
-        profits,
-        [
-            {"c": 2, "d": 3},
-            {"a": 2, "b": 2, "c": 2},
-            {"a": 1, "b": 1, "c": 2, "d": 2},
-            {"a": 2, "c": 1, "d": 1},
-        ],
-    )
+    baskets, profits = AFSA_EXAMPLE, AFSA_PROFITS
     found = utilities(mine(baskets, min_utility=1))
     assert (found["b"], found["ac"], found["abc"]) == (1950, 2875, 4025)
     assert listed(mine(baskets, min_utility=4200)) == []
@@ -152,6 +128,13 @@ def test_astronomically_many_ties_are_broken_in_the_search(worth, spec, length):
     outcome = mine([dict.fromkeys(SIXTY[0], worth)], top_k=3, time_limit=20, **spec)
     assert outcome.complete
     assert [items for items, _, _ in listed(outcome)] == list(islice(combinations(SIXTY[0], length), 3))
+
+
+@pytest.mark.parametrize("measure", ["utility", "average_utility", "support"])
+def test_a_search_under_a_bar_finds_the_bar_itself(measure):
+    data, spec = dataset(SIXTY), Spec(measure=measure, top_k=2, min_length=5, max_length=5)
+    (shard,) = to_shards(Shard([Root([], 1.0)], Bar(5, 1, [0, 1, 2, 3, 5], crowded=True)), 1)
+    assert [items[-1] for items, _, _ in listed(solve(data, spec, shard=shard))] == ["4", "5"]
 
 
 def test_baskets_that_are_too_short_are_not_searched():

@@ -99,7 +99,7 @@ def _best_gains(gains: Words, count: int, fewest: int, most: int, best: Words) -
 
 @step
 def _can_win_tie(search: Search, items: Ids, count: int, length: int, taken: int, least: int) -> bool:
-    """Whether an extension that only ties with the bar, by taking the best gains, can rank above it."""
+    """Whether an extension that only ties with the bar, by taking the best gains, can rank as high."""
     rules, gains = search.rules, search.spare_words
     if length + taken != rules.tie_length:
         return length + taken < rules.tie_length
@@ -122,7 +122,7 @@ def _can_win_tie(search: Search, items: Ids, count: int, length: int, taken: int
     for n in range(rules.tie_length):
         if ordered[n] != rules.tie_items[n]:
             return ordered[n] < rules.tie_items[n]
-    return False
+    return True  # It is the bar itself, which a search that has started again must find again.
 
 
 @inline
