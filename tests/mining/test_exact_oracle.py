@@ -20,7 +20,7 @@ from tests.mining.strategies import problems
 def tiny_slices(monkeypatch):
     """Return to Python after every step, so that small problems are split, paused and resumed anywhere."""
     monkeypatch.setattr(team, "WORK_PER_SLICE", 1)
-    monkeypatch.setattr(team, "SECONDS_ALONE", 0)
+    monkeypatch.setattr(team, "SECONDS_PER_THREAD", 1e-9)
 
 
 class PausesAfter(Control):

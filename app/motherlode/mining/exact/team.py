@@ -11,8 +11,8 @@ from motherlode.mining.exact.terms import Terms
 
 # A few milliseconds: short enough to stop at once, long enough that Python's part is negligible.
 WORK_PER_SLICE = 1_000_000
-# A search shorter than this is over before a second thread could help.
-SECONDS_ALONE = 0.002
+# A thread costs time to start, so a search gets one more for each such span that it has lasted.
+SECONDS_PER_THREAD = 0.0015
 _SECONDS_BETWEEN_REPORTS = 0.05
 
 
@@ -29,7 +29,7 @@ class Team:
     ) -> None:
         self._terms, self._collector, self._must_stop, self._report = terms, collector, must_stop, report
         self._began = time.monotonic()
-        self._size = threads
+        self._most_threads = threads
         self._threads: list[threading.Thread] = []
         self._changed = threading.Condition()
         # The condition guards these.
@@ -105,6 +105,10 @@ class Team:
         return self._stopping
 
     @property
+    def _size(self) -> int:
+        return min(self._most_threads, 1 + int((time.monotonic() - self._began) / SECONDS_PER_THREAD))
+
+    @property
     def _shortage(self) -> int:
         """How many more tasks it would take to occupy every thread, with a few in reserve."""
         return self._size + self._size // 4 - self._busy - len(self._tasks)
@@ -112,12 +116,11 @@ class Team:
     @property
     def _slice_work(self) -> int:
         """Slices are shorter while another thread waits for work."""
-        return WORK_PER_SLICE if self._busy + len(self._tasks) >= self._size else WORK_PER_SLICE // 8 + 1
+        all_have_work = self._busy + len(self._tasks) >= self._most_threads
+        return WORK_PER_SLICE if all_have_work else WORK_PER_SLICE // 8 + 1
 
     def _share_out(self, searcher: Searcher) -> None:
         """Make up the shortage, and start as many more threads as there are tasks for."""
-        if time.monotonic() - self._began < SECONDS_ALONE:
-            return
         with self._changed:
             while self._shortage > 0 and (task := self._halve_largest(searcher)):
                 self._tasks.append(task)
