@@ -8,6 +8,7 @@ import http.client
 import random
 import re
 import signal
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from benchmarks.common import print_table
 from benchmarks.service_common import Caller, RefusedError, serving
 from motherlode.queues.celery import CeleryQueue
 from motherlode.settings import Settings
+from tests.servers import eventually
 from tests.service.data import SLOW, SLOW_DATA, alone, assert_tidy, plain, query, random_baskets, spmf
 
 LEASE_SECONDS = 3
@@ -35,7 +37,7 @@ class Faults:
 
     def kill_a_mining_child(self) -> None:
         with suppress(psutil.NoSuchProcess):
-            self._draw.choice(self._site.miners()).kill()
+            self._draw.choice(eventually(self._site.miners, "a mining process")).kill()
 
     def kill_a_worker(self) -> None:
         (worker := self._draw.choice(self._site.workers)).kill()
@@ -97,9 +99,10 @@ def run(site: Any, jobs: int, faults: int, draw: random.Random) -> dict[str, int
         time.sleep(0.05)
 
     for turn, kind in enumerate(plan):
-        # Each fault meets a long job at work, and short ones on their way in.
-        first, *rest = range(jobs * turn // faults, jobs * (turn + 1) // faults)
-        submit(first, SLOW_DATA, SLOW)
+        # Each fault meets short jobs on their way in, and a long one at work.
+        rest = list(range(jobs * turn // faults, jobs * (turn + 1) // faults))
+        if not insist(site, lambda caller: caller.ask("GET", "/v1/jobs?status=running"))["jobs"]:
+            submit(rest.pop(0), SLOW_DATA, SLOW)
         with ThreadPoolExecutor(1) as pool:
             submissions = [pool.submit(submit, n, SMALL_DATA, {"top_k": draw.randint(1, 60)}) for n in rest]
             time.sleep(draw.uniform(0.1, 1))
@@ -107,7 +110,8 @@ def run(site: Any, jobs: int, faults: int, draw: random.Random) -> dict[str, int
         for submission in submissions:
             submission.result()
         insist(site, lambda caller: caller.ask("GET", "/v1/jobs?limit=1"))
-        site.wait_until_ready(len(site.workers))
+        eventually(lambda: site.client.get("/readyz").json().get("ready_slots"), "a worker")
+        print(f"{turn + 1} of {faults}: {kind}", file=sys.stderr)
 
     counts = Counter(Jobs=len(accepted), Faults=faults, Retried=0, Lost=0, Doubled=0, Wrong=0)
     for job_id, (content, spec) in accepted.items():

@@ -42,11 +42,11 @@ def is_listening(port):
 
 def eventually(condition, what, seconds=PATIENCE):
     """Poll until `condition()` is true, and return it."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (found := condition()):
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - began) > seconds:
             raise TimeoutError(f"Waited {seconds} s for {what}")
-        time.sleep(0.05)
+        time.sleep(min(0.02 + waited / 10, 0.5))  # Polling must not take the CPU from what it waits for.
     return found
 
 

@@ -169,14 +169,14 @@ def test_a_job_that_kills_its_worker_every_time_fails_and_harms_no_other(either)
 
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="Only Linux can limit a running process")
 def test_a_full_disk_gives_an_error_and_leaves_nothing_half_written(one_child):
-    site, huge = one_child, {"min_utility": 1, "max_length": 4, "max_results": 5_000_000}
+    site, huge = one_child, {"min_utility": 1, "max_length": 4, "max_results": 4_000_000}
     site.wait_until_ready()
     dataset = site.upload(ENDLESS_DATA)["id"]
     unlimited = site.api.family()[0].rlimit(psutil.RLIMIT_FSIZE)
     largest = max(file.stat().st_size for file in site.folder.rglob("*") if file.is_file())
     for process in site.api.family():
-        process.rlimit(psutil.RLIMIT_FSIZE, (largest + 2**20, unlimited[1]))
-    upload = site.client.post("/v1/datasets", content=FIVE_LINES * (largest // 20))
+        process.rlimit(psutil.RLIMIT_FSIZE, (largest + 2**24, unlimited[1]))
+    upload = site.client.post("/v1/datasets", content=b" " * (largest + 2**25))
     job = site.finish(site.submit(dataset, **huge)["id"])
     for process in site.api.family():
         process.rlimit(psutil.RLIMIT_FSIZE, unlimited)

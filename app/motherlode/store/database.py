@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -19,6 +20,7 @@ _JOB_ENDED = "motherlode_job_ended"
 _DISK_FULL, _NO_SUCH_TABLE = "53100", "42P01"  # PostgreSQL's SQLSTATEs
 # Room that data may not take, so that a failure can still be recorded and a deletion made.
 _DISK_RESERVE = 4 * 2**20
+_LOG_BYTES = 64 * 2**20
 
 
 class UnavailableError(MotherlodeError):
@@ -112,15 +114,20 @@ class Database:
             connection.commit()
 
     def require_room(self, size: int) -> None:
-        """Refuse data that would fill SQLite's disk. It is written twice: to the log, then to the file."""
-        if not self.file or (lacking := 2 * size + _DISK_RESERVE - shutil.disk_usage(self.file).free) <= 0:
+        """Refuse data that would fill SQLite's disk, where not even a failure could then be recorded."""
+        if self.file is None:
+            return
+        # Data is written twice: to the log, and at the next checkpoint to the file.
+        written, needed = self.file.stat().st_size, 2 * size + _DISK_RESERVE
+        room = min(shutil.disk_usage(self.file).free, _largest_file() - written)
+        if room > needed + 2 * _LOG_BYTES:
             return
         with self.read() as connection:
-            pages, page_size = (
+            pages, free_pages, page_size = (
                 connection.exec_driver_sql(f"PRAGMA {name}").scalar_one()
-                for name in ("freelist_count", "page_size")
+                for name in ("page_count", "freelist_count", "page_size")
             )
-        if pages * page_size < lacking:
+        if (pages - free_pages) * page_size + needed > written + room:
             raise DiskFullError
 
     def listen(self, on_job_ended: Callable[[str], None], stop: threading.Event) -> None:
@@ -146,6 +153,16 @@ def announce_end(connection: Connection, job_id: str) -> None:
         connection.execute(select(func.pg_notify(_JOB_ENDED, job_id)))
 
 
+def _largest_file() -> int:
+    """What `ulimit -f` allows."""
+    if sys.platform == "win32":
+        return sys.maxsize
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
+    return sys.maxsize if limit == resource.RLIM_INFINITY else limit
+
+
 def _url(settings: DatabaseSettings) -> URL:
     if not settings.database_url:
         try:
@@ -169,7 +186,7 @@ def _url(settings: DatabaseSettings) -> URL:
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.executescript(
         "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-        "PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;"
+        f"PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {_LOG_BYTES};"
     )
 
 
