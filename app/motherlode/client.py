@@ -81,6 +81,9 @@ class Job:
         return self.status not in ("queued", "running")
 
 
+Record = TypeVar("Record", RemoteDataset, Job)
+
+
 class Client:
     """A Motherlode server. What is safe to repeat is retried for `patience` seconds of an outage."""
 
@@ -211,7 +214,7 @@ class Client:
             message = f"{self._server} sent only part of the result of job {job.id}."
             raise _Setback(ServerError(message)) from failure
 
-    def _ask(self, kind: type[T], method: str, path: str, **request: Any) -> T:
+    def _ask(self, kind: type[Record], method: str, path: str, **request: Any) -> Record:
         return self._retrying(lambda: self._parse(kind, self._send(method, path, **request)))
 
     def _retrying(self, attempt: Callable[[], T], *, repeatable: bool = True) -> T:
@@ -248,7 +251,7 @@ class Client:
             raise _Setback(refusal, pause=int(pause) if pause.isdecimal() else 0)
         raise refusal
 
-    def _parse(self, kind: Any, answer: httpx.Response) -> Any:
+    def _parse(self, kind: type[Record], answer: httpx.Response) -> Record:
         try:
             body = answer.json()
             if kind is RemoteDataset:  # The total is exact text, as in a local report.
