@@ -29,8 +29,8 @@ def _panels(figures: dict[str, Any]) -> dict[str, Bars]:
     panels = {
         "High utility, search on one thread\nagainst REFIM (estimated)": searches,
         "High utility, file to file\nagainst the fastest peer": file_to_file("utility"),
-        "Average utility, file to file": file_to_file("average"),
-        "Top-k, losses, closed, periodic, file to file": file_to_file("questions"),
+        "Average utility,\nfile to file": file_to_file("average"),
+        "Top-k, losses, closed, periodic,\nfile to file": file_to_file("questions"),
     }
     return {title: bars for title, bars in panels.items() if bars}
 

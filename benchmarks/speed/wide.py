@@ -1,4 +1,4 @@
-"""Every measure, constraint, swarm, reader and writer, on generated orders of three sizes.
+"""Every measure, constraint, swarm, reader and writer, on generated orders of two sizes.
 
 No answer is known for these, so the readers, the library, the command line and HTTP are held to each other.
 """
@@ -23,10 +23,9 @@ from motherlode.formats.writers import ResultFormat
 from motherlode.mining.cores import available_cores
 from motherlode.mining.dataset import Dataset
 
-SMALL = 10_000
 SWARMS = ("vbpso", "bpso", "afsa")
 WRITTEN = {"top_k": 50_000, "max_length": 2}
-# Sorting alone takes 12 times as long for ten times the input, and caches miss more often.
+# Ten times the input may take over ten times as long: it has more results, and caches miss more often.
 MOST_GROWTH = 20
 LONG_ENOUGH = 0.5
 
@@ -70,41 +69,51 @@ def generate(lines: int, folder: Path) -> dict[str, Path]:
 
 
 class Trial:
-    """One size of data. Only the largest goes `everywhere`, as each process has to read it again."""
+    """One size of data.
 
-    def __init__(self, run: Run, lines: int, everywhere: bool) -> None:
-        self.run, self.everywhere = run, everywhere
+    A command reads the file anew, which would take minutes in all at full size. So there the command line,
+    like HTTP, is asked only the first question.
+    """
+
+    def __init__(self, run: Run, lines: int) -> None:
+        self.run, self.is_full_size = run, lines == run.lines
         self.files, self.target = generate(lines, run.scratch), run.scratch / "wide.txt"
-        self.data = motherlode.read(self.files["Parquet"], keep="store")
+        self.data, self.reading = timed(motherlode.read, self.files["Parquet"], keep="store")
 
     def rows(self) -> Iterator[Row]:
+        answers = []
         for name, spec in questions(self.data, self.run.cap).items():
-            yield self._ask(name, spec)
-        expected = self._answer(motherlode.mine(self.data, progress=False))
-        for name, path in self.files.items():
-            data, seconds = timed(motherlode.read, path)
+            row, answer = self._ask(name, spec, by_command=not (self.is_full_size and answers))
+            answers.append(answer)
+            yield row
+        expected = answers[0] or self._answer(motherlode.mine(self.data, progress=False))
+        yield {"name": "Reading Parquet, with stores and categories", "library": self.reading}
+        for name in ("CSV", "SPMF"):
+            data, seconds = timed(motherlode.read, self.files[name])
             require(f"Read as {name}", self._answer(motherlode.mine(data, progress=False)), expected)
             yield {"name": f"Reading {name}", "library": seconds}
         result = motherlode.mine(self.data, progress=False, **WRITTEN)
         for format in get_args(ResultFormat):
             _, seconds = timed(result.write, self.target, format)
             yield {"name": f"Writing {format}", "library": seconds, "itemsets": len(result)}
-        if self.everywhere:
+        if self.is_full_size:
             yield {"name": "No goal, over HTTP from CSV", "http": self._over_http(expected)}
 
     def _answer(self, result: motherlode.Result) -> Answer:
         result.write(self.target)
         return of_file(self.target)
 
-    def _ask(self, name: str, spec: dict[str, Any]) -> Row:
+    def _ask(self, name: str, spec: dict[str, Any], by_command: bool) -> tuple[Row, Answer | None]:
+        """A search that ran out of time has no answer that another run must repeat."""
         result, seconds = timed(motherlode.mine, self.data, progress=False, **spec)
-        row = {"name": name, "spec": spec, "library": seconds, "itemsets": len(result)}
-        if self.everywhere and result.stop_reason != "time_limit":
-            expected, flags = self._answer(result), shlex.split(as_flags(spec | {"time_limit": 600}))
+        say(f"    {name}: {len(result):,} itemsets in {duration(seconds)}")
+        answer = None if result.stop_reason == "time_limit" else self._answer(result)
+        row = {"name": name, "spec": spec, "library": seconds, "itemsets": len(result), "late": not answer}
+        if answer and by_command:
+            flags = shlex.split(as_flags(spec | {"time_limit": 600}))
             _, row["command"] = timed(command_line, "mine", self.files["Parquet"], *flags, "-o", self.target)
-            require(f"{name}, on the command line", of_file(self.target), expected)
-        say(f"    {row}")
-        return row | {"stop_reason": result.stop_reason}
+            require(f"{name}, on the command line", of_file(self.target), answer)
+        return row, answer
 
     def _over_http(self, expected: Answer) -> Row:
         content = self.files["CSV"].read_bytes()
@@ -128,32 +137,32 @@ def measure(run: Run) -> list[Row]:
     for format in get_args(ResultFormat):
         list(result.stream(format))
     sizes = []
-    for lines in (SMALL, run.lines // 10, run.lines):
+    for lines in (run.lines // 10, run.lines):
         say(f"  {lines:,} lines")
-        sizes.append({"lines": lines, "rows": list(Trial(run, lines, lines == run.lines).rows())})
+        sizes.append({"lines": lines, "rows": list(Trial(run, lines).rows())})
     return sizes
+
+
+def _cells(row: Row) -> list[str]:
+    return [
+        f"{row['itemsets']:,}" if "itemsets" in row else "",
+        duration(row["library"]) + ", out of time" * row.get("late", False),
+        duration(row["command"]) if "command" in row else "",
+    ]
 
 
 def report(sizes: list[Row]) -> Iterator[Target]:
     print(f"## Generated orders over {ITEMS:,} items\n")
     lines, steep, unfinished = [], [], []
-    for small, tenth, large in zip(*(size["rows"] for size in sizes), strict=False):
-        growth, name = large["library"] / tenth["library"], large["name"]
-        if growth > MOST_GROWTH and large["library"] > LONG_ENOUGH:
+    for tenth, full in zip(*(size["rows"] for size in sizes), strict=False):
+        growth, name = full["library"] / tenth["library"], full["name"]
+        if growth > MOST_GROWTH and full["library"] > LONG_ENOUGH:
             steep.append(f"{name} {growth:.0f} times")
-        stopped = [row.get("stop_reason") == "time_limit" for row in (small, tenth, large)]
-        if any(stopped) and name not in SWARMS:
+        if (tenth.get("late") or full.get("late")) and name not in SWARMS:
             unfinished.append(name)
-        cells = [
-            duration(row["library"]) + ", out of time" * late
-            for row, late in zip((small, tenth, large), stopped, strict=True)
-        ]
-        count = f"{large['itemsets']:,}" if "itemsets" in large else ""
-        lines.append(
-            [name, *cells, f"{growth:.1f}", count, duration(large["command"]) if "command" in large else ""]
-        )
-    library = [f"Library, {size['lines']:,} lines" for size in sizes]
-    print_table(["What", *library, "Last step's growth", "Itemsets, largest", "Command line, largest"], lines)
+        lines.append([name, *_cells(tenth), *_cells(full), f"{growth:.1f}"])
+    columns = [[f"{size['lines']:,} lines: itemsets", "Library", "Command line"] for size in sizes]
+    print_table(["What", *columns[0], *columns[1], "Growth, library"], lines)
     served = sizes[-1]["rows"][-1]
     print_table(
         ["What", "Upload", "Job", "Download"], [[served["name"], *map(duration, served["http"].values())]]
