@@ -23,6 +23,7 @@ from motherlode.formats.readers.catalog import Catalog, is_catalog, read_catalog
 from motherlode.formats.readers.delimited import DelimitedGrid
 from motherlode.formats.readers.frames import frame_grid, parquet_grid
 from motherlode.formats.readers.grid import Grid
+from motherlode.formats.readers.headers import plain
 from motherlode.formats.readers.layout import has_order_lines
 from motherlode.formats.readers.ledger import Ledger
 from motherlode.formats.readers.lines import Lines
@@ -85,15 +86,17 @@ def _read(
 ) -> Dataset:
     listed = None if catalog is None else _read_catalog(catalog, options, limits)
     with _opened(source, options, partial(has_order_lines, options=options), limits, ledger) as opened:
-        lines = _read_lines(opened, options, bool(listed and listed.profits), limits, ledger)
+        lines = _read_lines(opened, options, listed, limits, ledger)
         if isinstance(opened, Text) and opened.encoding:
             ledger.dialect["encoding"] = opened.encoding
     return assemble(lines, listed, limits, ledger)
 
 
 def _read_lines(
-    opened: Text | Grid, options: ReadOptions, has_profits: bool, limits: ReadLimits, ledger: Ledger
+    opened: Text | Grid, options: ReadOptions, catalog: Catalog | None, limits: ReadLimits, ledger: Ledger
 ) -> Lines:
+    if catalog and (options.name or options.category):
+        options = _without_catalog_columns(options, catalog, opened)
     form: Format | None = options.format
     if any(getattr(options, role) for role in COLUMN_FIELDS):
         form = form or "table"
@@ -108,8 +111,18 @@ def _read_lines(
         form = "baskets" if holds_baskets(grid, options.header_row) else "table"
     ledger.format = form
     if form == "table":
-        return read_table(grid, options, has_profits, ledger)
+        return read_table(grid, options, bool(catalog and catalog.profits), ledger)
     return read_baskets(grid, options, limits, ledger)
+
+
+def _without_catalog_columns(options: ReadOptions, catalog: Catalog, opened: Text | Grid) -> ReadOptions:
+    """`name` and `category` may name a column that only the catalog has."""
+    rows = DelimitedGrid(opened, options.separator).head if isinstance(opened, Text) else opened.head
+    only_there = set(map(plain, catalog.columns)) - {plain(cell) for row in rows for cell in row[:200]}
+    named = {"name": options.name, "category": options.category}
+    return options.model_copy(
+        update={role: None for role, column in named.items() if column and plain(column) in only_there}
+    )
 
 
 def _read_catalog(source: Source, options: ReadOptions, limits: ReadLimits) -> Catalog:

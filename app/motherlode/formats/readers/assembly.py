@@ -13,7 +13,7 @@ from motherlode.formats.readers.ledger import Ledger, counted
 from motherlode.formats.readers.lines import Lines
 from motherlode.formats.readers.overlap import together
 from motherlode.formats.readers.report import ImportReport, LargeBasket
-from motherlode.formats.readers.sources import quoted
+from motherlode.formats.readers.sources import listing, quoted
 from motherlode.mining.arrays import Int32s, Int64s
 from motherlode.mining.dataset import ITEM_SCHEMA, TAG_SCHEMA, TRANSACTION_SCHEMA, Dataset
 from motherlode.mining.keys import natural_order
@@ -28,6 +28,11 @@ def assemble(lines: Lines, catalog: Catalog | None, limits: ReadLimits, ledger: 
     if catalog and entries is not None:
         if catalog.profits is not None:
             profits = Amounts(entries["profit"], catalog.profits.scale, catalog.profits.in_cents)
+        elif catalog.unused_figures and lines.value is None:
+            ledger.notes.append(
+                f"The catalog's figures in {listing(catalog.unused_figures)} were not used. "
+                "To value the lines by one of these, head it 'profit'."
+            )
         if absent := entries["key"].null_count():
             ledger.notes.append(f"The catalog lacks {counted(absent, 'item')} of the data.")
     value, source = _value(lines, ids, keys, profits, catalog.profit_column if catalog else None)

@@ -26,7 +26,9 @@ _PAIR = re.compile(r"[^:]\s*:\s*-?\d[\d.]*(?:[\s,;]|$)")
 _BRACKETED_PAIR = r"\(\s*([^(),:]+?)\s*[,:]\s*(-?[0-9.]+)\s*\)"
 _TOKEN = r"[^,;:\s][^,;:]*:\s*[^\s,;]*|[^,;\s][^,;]*"
 _SNIFFED_ROWS = 20
-_TITLE = re.compile(r"(?i)\b(?:report|export(?:ed)?|generated|baskets|transactions|sales|orders)\b")
+_TITLE = re.compile(
+    r"(?i)\b(?:report|export(?:ed)?|generated|baskets|transactions|sales|orders|data(?:set)?)\b"
+)
 _FLAGS = {"0", "1", "true", "false", "0.0", "1.0", "t", "f", "yes", "no", "?", ""}
 
 
@@ -40,6 +42,8 @@ class Shape:
     """Whether one cell lists the items, with commas."""
     paired: bool
     """Whether items have quantities."""
+    counted: bool
+    """Whether a line starts with its number of items."""
 
 
 def holds_baskets(grid: Grid, header_row: int | None) -> bool:
@@ -79,13 +83,13 @@ def find_shape(grid: Grid, header_row: int | None) -> Shape:
     texts = [re.sub(_BRACKETED_PAIR, r"\1:\2,", ",".join(row)[:2000]) for row in rows[:_SNIFFED_ROWS]]
     # All of a line's cells but its id have a colon, which is never so of a table's row with a time.
     paired = 2 * sum(_is_paired(text) for text in texts) > len(texts)
-    named_key = len(header) > 1 and headers.plain(header[0]) in (*headers.TRANSACTION, "id")
-    keyed = named_key or _counts_up(rows)
+    counted = _is_counted(rows)
+    keyed = not counted and (_has_key([headers.plain(cell) for cell in header]) or _counts_up(rows))
     list_header = len(header) == 1 + keyed and headers.plain(header[-1]) in _LIST_HEADERS
     listed = list_header and 2 * sum(
         bool(re.search("[,;]", ",".join(filter(None, row[keyed:])))) for row in rows
     ) > len(rows)
-    return Shape(header_row, keyed, listed, paired)
+    return Shape(header_row, keyed, listed, paired, counted)
 
 
 def read_baskets(grid: Grid, options: ReadOptions, limits: ReadLimits, ledger: Ledger) -> Lines:
@@ -127,7 +131,21 @@ def read_baskets(grid: Grid, options: ReadOptions, limits: ReadLimits, ledger: L
     if shape.paired:
         _take_quantities(lines, items)
     lines.item = lines.item.unified(options.case_sensitive)
+    if options.header_row is None and shape.header_row < 2 and not shape.keyed:
+        _mind_title(grid, shape, ledger)
+    if len(used) == len(items) > 1:
+        ledger.notes.append("Every basket has one item, so there are no bundles. Check the option separator.")
     return lines
+
+
+def _mind_title(grid: Grid, shape: Shape, ledger: Ledger) -> None:
+    """No rule tells every title from a rare item bought alone, so the choice is stated either way."""
+    if _may_be_title(grid) and not _is_header(grid.head[0]):
+        first = quoted(" ".join(filter(None, grid.head[0])))
+        taken, other = ("a title", "a basket") if shape.header_row else ("a basket", "a title")
+        ledger.notes.append(
+            f"Row 1, {first}, was taken for {taken}. If it is {other}, set header_row={1 - shape.header_row}."
+        )
 
 
 def _is_header(row: list[str]) -> bool:
@@ -135,11 +153,29 @@ def _is_header(row: list[str]) -> bool:
     names = [headers.plain(cell) for cell in re.sub(r"\(.*\)", "", "\0".join(row)).split("\0") if cell]
     if len(names) > 3 and names == [str(n) for n in range(len(names))]:
         return True
-    items = names[1:] if len(names) > 1 and names[0] in (*headers.TRANSACTION, "id") else names
+    items = names[1:] if _has_key(names) or names[:2] == ["item", "item1"] else names
     if len(items) == 1:
         return items[0] in _LIST_HEADERS
     numbered = [name.removesuffix(str(n)) for n, name in enumerate(items, 1) if name.endswith(str(n))]
     return bool(items) and all(map(_ITEM_HEADER.fullmatch, items)) and len(numbered) >= len(items) - 1
+
+
+def _has_key(names: list[str]) -> bool:
+    """Whether the first of these plain headers is the basket's id: `TID, ...` or `Customer, Items`."""
+    return len(names) > 1 and (
+        names[0] in (*headers.TRANSACTION, "id")
+        or names[1:] in (["items"], ["itemset"], ["products"])
+        or (names[1] == "item1" and not _ITEM_HEADER.fullmatch(names[0]))
+    )
+
+
+def _is_counted(rows: list[list[str]]) -> bool:
+    """Whether each line starts with the number of its other cells, which are not all numbers."""
+    return (
+        len(rows) > 1
+        and all(row[0] == str(sum(map(bool, row[1:]))) for row in rows)
+        and any(cell and not cell.isdigit() for row in rows for cell in row[1:])
+    )
 
 
 def _title_rows(grid: Grid) -> int:
@@ -147,8 +183,24 @@ def _title_rows(grid: Grid) -> int:
     if comments := next((n for n, row in enumerate(grid.head) if not "".join(row).startswith("# ")), 0):
         return comments
     blank = next((n for n, row in enumerate(grid.head[:6]) if not any(row)), 0)
-    is_title = blank and _TITLE.search(" ".join(grid.head[0])) and any(map(any, grid.head[blank:]))
-    return blank + 1 if is_title else 0
+    if blank and _TITLE.search(" ".join(grid.head[0])) and any(map(any, grid.head[blank:])):
+        return blank + 1
+    return int(_may_be_title(grid) and bool(_TITLE.search(" ".join(grid.head[0]))))
+
+
+def _may_be_title(grid: Grid) -> bool:
+    """Whether the first row is one capitalised phrase that no other basket has."""
+    cells = [cell for cell in grid.head[0] if cell] if grid.head else []
+    below = {cell.casefold() for row in grid.head[1:] for cell in row if cell}
+    phrase = " ".join(cells)
+    return (
+        (len(cells) == 1 or grid.dialect.get("separator") == " ")
+        and " " in phrase
+        and phrase[0].isupper()
+        and not _PAIR.search(phrase)
+        and bool(below)
+        and below.isdisjoint(map(str.casefold, cells))
+    )
 
 
 def _is_paired(text: str) -> bool:
@@ -160,15 +212,13 @@ def _is_paired(text: str) -> bool:
 
 
 def _counts_up(rows: list[list[str]]) -> bool:
-    """Whether the lines start T1, T2, T3; or 1, 2, 3 before items that are not numbers."""
+    """Whether the lines start T1, T2, T3; or 1, 2, 5 before items that are not numbers."""
     found = [_LEADING_ID.match(row[0]) for row in rows]
     numbers = [int(match[2]) for match in found if match]
-    if (
-        len(rows) < 2
-        or len(numbers) < len(rows)
-        or len(set(np.diff(numbers).tolist())) > 1
-        or numbers[1] <= numbers[0]
-    ):
+    if len(rows) < 2 or len(numbers) < len(rows) or (np.diff(numbers) <= 0).any():
+        return False
+    # Ids have gaps, but '6 eggs' and '12 rolls' are items.
+    if len(set(np.diff(numbers).tolist())) > 1 and any(row[0][0].isdigit() and " " in row[0] for row in rows):
         return False
     return all(match and match[1] for match in found) or not any(
         cell.isdigit() for row in rows for cell in row[1:]
@@ -178,6 +228,8 @@ def _counts_up(rows: list[list[str]]) -> bool:
 def _split(rows: pl.Series, shape: Shape) -> tuple[pl.Series, pl.Series]:
     """Each row's id, and the list of its items."""
     cells, key = pl.col("cells"), pl.lit(None, pl.String)
+    if shape.counted:
+        cells = cells.list.slice(1)
     if shape.keyed:
         # The id is the first cell or, with no header to say so, the first word of it.
         first = cells.list.first().fill_null("").str.strip_chars()

@@ -31,29 +31,39 @@ class Catalog:
     rows: Int64s
     profits: Amounts | None
     profit_column: str | None
+    other_keys: list[pl.Series]
+    """The other columns that could be the key, such as a name beside a code."""
+    unused_figures: list[str]
+    columns: list[str]
 
     def look_up(self, keys: pl.Series, case_sensitive: bool) -> pl.DataFrame:
         """The entry of each key, in their order. All null where there is none."""
         form = matching_form(pl.col("key"), case_sensitive).alias("form")
-        entries = self.entries.with_columns(form, row=self.rows)
-        if entries["form"].n_unique() < entries.height:
-            profit = pl.col("profit")
-            clashes = entries.filter(profit != profit.drop_nulls().first().over("form"))
-            if clashes.height:
-                key, row = clashes["key"][0], clashes["row"][0]
-                raise InputError(
-                    f"catalog: row {row} gives {quoted(key)} a second profit.", field="catalog", row=row
-                )
-            entries = entries.group_by("form").agg(pl.all().drop_nulls().first())
-        found = keys.to_frame("key").select(form).join(entries, on="form", how="left", maintain_order="left")
-        if found["key"].null_count() == found.height:
+        wanted = keys.to_frame("key").select(form)
+        for column in (self.entries["key"], *self.other_keys):
+            entries = self.entries.with_columns(key=column, row=self.rows).with_columns(form)
+            if entries["form"].is_in(wanted["form"].implode()).any():
+                entries = _one_per_item(entries.drop_nulls("form"))
+                return wanted.join(entries, on="form", how="left", maintain_order="left")
+        raise InputError(
+            f"catalog: none of its items is in the data. "
+            f"It has {listing(self.entries['key'].head(3).to_list())}, "
+            f"and the data {listing(keys.head(3).to_list())}.",
+            field="catalog",
+        )
+
+
+def _one_per_item(entries: pl.DataFrame) -> pl.DataFrame:
+    if entries["form"].n_unique() == entries.height:
+        return entries
+    for role, value in (("profit", pl.col("profit")), ("category", matching_form(pl.col("category"), False))):
+        clashes = entries.filter(value != value.drop_nulls().first().over("form"))
+        if clashes.height:
+            key, row = clashes["key"][0], clashes["row"][0]
             raise InputError(
-                f"catalog: none of its items is in the data. "
-                f"It has {listing(self.entries['key'].head(3).to_list())}, "
-                f"and the data {listing(keys.head(3).to_list())}.",
-                field="catalog",
+                f"catalog: row {row} gives {quoted(key)} a second {role}.", field="catalog", row=row
             )
-        return found
+    return entries.group_by("form").agg(pl.all().drop_nulls().first())
 
 
 def is_catalog(grid: Grid) -> bool:
@@ -71,7 +81,10 @@ def read_catalog(grid: Grid, options: ReadOptions, ledger: Ledger) -> Catalog:
     grid = _upright(grid)
     layout = find_layout(grid, None, [])
     roles = _map_columns(layout, options)
-    body = Body(grid, layout, set(roles.values()), lenient=False, ledger=ledger)
+    others = [
+        n for n, name in enumerate(layout.columns) if headers.plain(name) in _ITEM and n != roles["key"]
+    ]
+    body = Body(grid, layout, {*roles.values(), *others}, lenient=False, ledger=ledger)
     body.skip({"no item": ~body[roles["key"]].filled | body[roles["key"]].where(TEXT.str.starts_with("```"))})
     if not len(body.rows):
         raise InputError("It lists no items.")
@@ -88,7 +101,13 @@ def read_catalog(grid: Grid, options: ReadOptions, ledger: Ledger) -> Catalog:
     frame = pl.DataFrame(entries).with_columns(
         pl.lit(None, kind).alias(role) for role, kind in blanks.items() if role not in roles
     )
-    return Catalog(frame, body.rows, profits, column)
+    figures = [
+        name
+        for n, name in enumerate(layout.columns)
+        if n not in body.columns and layout.kind(n) in ("whole", "number")
+    ]
+    other_keys = [body[n].spellings.gather(body[n].codes) for n in others]
+    return Catalog(frame, body.rows, profits, column, other_keys, figures, layout.columns)
 
 
 def _upright(grid: Grid) -> Grid:

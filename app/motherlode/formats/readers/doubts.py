@@ -40,6 +40,13 @@ def review(
         name, cells = witness["discount"]
         if count := int(cells.where(TEXT.str.contains("[1-9]")).sum()):
             ledger.notes.append(f"{quoted(name)} was not taken off the price of {counted(count, 'line')}.")
+    if "price" in amounts and "quantity" in amounts:
+        below_zero = (amounts["price"].units < 0) & (amounts["quantity"].units < 0)
+        if count := int(below_zero.sum()):
+            ledger.notes.append(
+                f"Quantity and price are both negative on {counted(count, 'line')}, which makes a gain. "
+                "If these are returns, leave the sign on only one of the two."
+            )
     if lines.value is not None and "currency" in witness:
         name, cells = witness["currency"]
         if len(found := cells.spellings.drop_nulls().str.to_uppercase().unique().sort()) > 1:

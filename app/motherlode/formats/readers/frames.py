@@ -125,6 +125,8 @@ def _polars_part(frame: Any, n: int, start: int, size: int) -> pl.Series:
 
 
 def _pandas_part(frame: Any, n: int, start: int, size: int) -> pl.Series:
+    from pandas.api.types import infer_dtype
+
     column = frame.iloc[start : start + size, n]
     # Polars has no type for these, and takes only categories that are text.
     if column.dtype.name.startswith(("category", "period", "interval", "complex", "Sparse")):
@@ -134,8 +136,16 @@ def _pandas_part(frame: Any, n: int, start: int, size: int) -> pl.Series:
             lists = [[str(item) for item in cell] if _is_list(cell) else [] for cell in column]
             return pl.Series(lists, dtype=pl.List(pl.String))
         # A spreadsheet read by pandas has numbers and text in one column.
+        if infer_dtype(column) != "string":
+            column = column.map(_without_point, na_action="ignore")
         column = column.astype("string")
     return pl.Series(pl.from_pandas(column.rename("cell")))
+
+
+def _without_point(cell: object) -> str:
+    """Item 17850.0 is item 17850, as it is in a column of floats."""
+    text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    return text.removesuffix(".0") if isinstance(cell, float) else text
 
 
 def _is_list(cell: object) -> bool:
@@ -143,7 +153,7 @@ def _is_list(cell: object) -> bool:
 
 
 def _is_plain(column: pl.Series) -> bool:
-    return not column.dtype.is_nested() and column.dtype not in (pl.Object, pl.Binary, pl.Duration)
+    return not column.dtype.is_nested() and column.dtype not in (pl.Object, pl.Binary)
 
 
 def _as_text(column: pl.Series) -> pl.Series:
@@ -152,4 +162,7 @@ def _as_text(column: pl.Series) -> pl.Series:
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if isinstance(column.dtype, pl.Datetime):
         return column.dt.replace_time_zone(None).dt.cast_time_unit("us").cast(pl.String)
+    if isinstance(column.dtype, pl.Duration):
+        # Database drivers give a time of day as the time since midnight.
+        return column.dt.total_nanoseconds().cast(pl.Time, strict=False).cast(pl.String)
     return column.cast(pl.String) if _is_plain(column) else pl.Series([None] * len(column), dtype=pl.String)

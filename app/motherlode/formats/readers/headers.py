@@ -10,6 +10,8 @@ from functools import lru_cache
 def plain(header: str) -> str:
     """Without case, accents, punctuation or a bracketed unit: 'Unit_Price (€)' is 'unitprice'."""
     text = unicodedata.normalize("NFKD", header[:100].replace("°", "o")).casefold()
+    # 'Margin (%)' is no margin, so this one unit stays.
+    text = re.sub(r"[(\[] *(in )?% *[)\]]", "%", text)
     text = (
         re.sub(r"(?<=.)[(\[].*|[ _](in )?(eur|usd|gbp|chf)$", "", text).replace("#", "no").replace("%", "pct")
     )
@@ -68,8 +70,9 @@ CLOCK = _headers("time, order time, transaction time, sale time, uhrzeit, zeit, 
 QUANTITY = _headers(
     """quantity, qty, lineitem quantity, item quantity, order quantity, order qty, quantity ordered,
     quantity purchased, quantity sold, qty sold, qty ordered, transaction qty, net quantity, units,
-    units sold, count, menge, anzahl, stück, stückzahl, quantité, qté, cantidad, unidades, quantità, qtà,
-    quantidade, aantal"""
+    units sold, sold qty, sold quantity, sales qty, sales quantity, ordered qty, ordered quantity,
+    item qty, product qty, product quantity, line qty, line quantity, pieces, pcs, count, menge, anzahl,
+    stück, stückzahl, quantité, qté, cantidad, unidades, quantità, qtà, quantidade, aantal"""
 )
 UNIT_PRICE = _headers(
     """unit price, price per unit, price each, lineitem price, einzelpreis, stückpreis, e-preis,
@@ -104,7 +107,8 @@ STORE = _headers(
 )
 CURRENCY = _headers("currency, currency code, währung, devise, moneda, valuta")
 DISCOUNT = _headers(
-    "discount, discounts, lineitem discount, discount amount, rabatt, remise, descuento, sconto"
+    """discount, discounts, lineitem discount, discount amount, discount %, rabatt, rabatt %, remise,
+    remise %, descuento, sconto"""
 )
 
 ITEM = ITEM_CODE + ITEM_WORD + ITEM_NAME + ITEM_DESCRIPTION

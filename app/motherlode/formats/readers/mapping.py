@@ -1,5 +1,6 @@
 """Which column plays which part: those that the options name, and the rest by their headers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +12,11 @@ from motherlode.formats.readers.ledger import Ledger
 from motherlode.formats.readers.sources import listing, quoted
 
 _LISTS = ("transaction", "time", "keep")
+_NO_COUNT = re.compile(
+    r"(?i)(?:id|code|key|no\.?|nr\.?|number|#)$|^(?:line|row|pos|unnamed)|rating|size|tax|vat"
+)
+# The median quantity of a line is no more than this.
+_USUAL_COUNT = 12
 
 
 @dataclass
@@ -62,6 +68,8 @@ def map_columns(layout: Layout, options: ReadOptions, has_profits: bool, ledger:
                     mapping, f"No column is recognised as {meaning}. Name it with the option {role}", role
                 )
         _settle_value(mapping, has_profits, ledger)
+        if ("price" in mapping.roles or has_profits) and not {"utility", "quantity"} & set(mapping.roles):
+            _mind_unused_counts(mapping, ledger)
     finally:
         ledger.mapping = mapping.echo()
     return mapping
@@ -126,15 +134,19 @@ def _settle_value(mapping: Mapping, has_profits: bool, ledger: Ledger) -> None:
     # Without a quantity, a price says less about a line than its total does.
     if value is None and (price is None or "quantity" not in roles):
         value = total
+    unused = _unused(mapping)
     sales = ("utility", value) if value is not None else ("price", price)
     found = [sales, ("utility", mapping.find(headers.PROFIT)), ("price", mapping.find(headers.UNIT_PROFIT))]
-    choices = [(role, column) for role, column in found if column is not None]
-    if (
-        value == total
-        and value is not None
-        and price is not None
-        and headers.plain(columns[value]) == "amount"
-    ):
+    # 'Sales (units)' and 'Sales (EUR)' have one usual header, so no precedence tells them apart.
+    choices = [
+        (role, n)
+        for role, column in found
+        if column is not None
+        for n in range(len(columns))
+        if n == column or (n in unused and headers.plain(columns[n]) == headers.plain(columns[column]))
+    ]
+    counts_units = price is not None or (has_profits and "quantity" not in roles)
+    if counts_units and value is not None and headers.plain(columns[value]) == "amount":
         choices.append(("quantity", value))
     if len(choices) > 1:
         ways = " or ".join(f"{role}={quoted(columns[column])}" for role, column in choices)
@@ -168,6 +180,46 @@ def _mind_unused_figures(mapping: Mapping, ledger: Ledger) -> None:
         ledger.notes.append(
             f"The figures in {listing(figures)} were not used. To use them, set utility or price."
         )
+
+
+def _mind_unused_counts(mapping: Mapping, ledger: Ledger) -> None:
+    """Taking each line for one unit is wrong if we missed the column with the quantity."""
+    layout = mapping.layout
+    orders: dict[tuple[str, ...], list[list[str]]] = {}
+    for row in layout.body:
+        orders.setdefault(tuple(row[n] for n in mapping.roles["transaction"]), []).append(row)
+    counts = [
+        layout.columns[n]
+        for n in _unused(mapping)
+        if not headers.is_known(layout.columns[n])
+        and not _NO_COUNT.search(layout.columns[n])
+        and _reads_as_counts([[row[n] for row in rows] for rows in orders.values()])
+    ]
+    if not counts:
+        return
+    problem = f"No column is recognised as the quantity, but it may be in {listing(counts)}."
+    if {"transaction", "item", "price"} & mapping.guessed:
+        raise InputError(
+            f"{problem} Name it with the option quantity, "
+            f"or set ignore={quoted(','.join(counts))} if each line is one unit.",
+            field="quantity",
+            candidates=counts,
+        )
+    ledger.notes.append(f"{problem} Each line was taken for one unit.")
+
+
+def _reads_as_counts(orders: list[list[str]]) -> bool:
+    """Small numbers that vary within an order, unlike a till's, and are no flags or line numbers."""
+    if not all(re.fullmatch(r"(-?\d{1,3}([.,]0+)?)?", cell) for cells in orders for cell in cells):
+        return False
+    numbers = [[int(re.split("[.,]", cell)[0]) for cell in cells if cell] for cells in orders]
+    every = sorted(number for own in numbers for number in own)
+    return (
+        any(len(set(own)) > 1 for own in numbers)
+        and every[-1] > 1
+        and 0 < every[len(every) // 2] <= _USUAL_COUNT
+        and not all(sorted(own) == list(range(1, len(own) + 1)) for own in numbers[:-1] or numbers)
+    )
 
 
 def _unused(mapping: Mapping) -> list[int]:

@@ -17,7 +17,7 @@ from motherlode.formats.readers.lines import Lines
 from motherlode.formats.readers.mapping import Mapping, map_columns
 from motherlode.formats.readers.sources import quoted
 from motherlode.formats.readers.times import NO_TIME, read_times, with_clock
-from motherlode.mining.arrays import Int32s, Int64s
+from motherlode.mining.arrays import Bools, Int32s, Int64s
 
 # The share of labelled lines that must have a code for the code to be the item's key.
 _FILLED_IN = 0.9
@@ -104,6 +104,7 @@ def _keep_order_lines(body: Body, mapping: Mapping, fill_down: bool) -> None:
     if not (has_key & has_item).all():
         totals |= ~(has_key & has_item) & np.any([body.totals(n) for n in body.columns if n != item], axis=0)
         totals |= ~has_key & body.totals(item)
+    totals |= _order_totals(body, keys, item, has_key & has_item & ~totals)
     others = np.any([np.zeros_like(has_key), *(body[n].filled for n in body.columns if n != item)], axis=0)
     body.skip(
         {
@@ -132,6 +133,17 @@ def _keep_order_lines(body: Body, mapping: Mapping, fill_down: bool) -> None:
             "is a long code that a spreadsheet has rounded, so different codes may look alike. "
             "Export the column as text, or use another",
         )
+
+
+def _order_totals(body: Body, keys: list[int], item: int, candidates: Bools) -> Bools:
+    """The lines of an 'item' called Total, if it closes every order, as it does on a receipt."""
+    called = body.totals(item) & candidates
+    if called.any():
+        starts = run_starts(*(body[n].codes[candidates] for n in keys))
+        # The line before the first order's start is the last order's end.
+        if len(starts) > 1 and called[candidates][starts - 1].all() and not called[candidates][starts].any():
+            return called
+    return np.zeros_like(called)
 
 
 def _read_amounts(
