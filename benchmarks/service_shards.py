@@ -1,5 +1,6 @@
 """One long job on one single-thread Celery worker and on two, and a projection for more.
 
+The data is random dense baskets, with more items until one worker takes half a minute.
 The projection searches for real, one shard at a time, splitting as a service with that many workers would.
 It then lays the measured shard times out over the workers, and adds the measured cost of a hand-over.
 
@@ -9,6 +10,7 @@ It then lays the measured shard times out over the workers, and adds the measure
 import argparse
 import heapq
 import io
+import itertools
 import threading
 import time
 from datetime import datetime
@@ -16,13 +18,14 @@ from typing import Any
 
 import motherlode
 from benchmarks.common import print_table
-from benchmarks.service_common import serving, unpacked
+from benchmarks.service_common import serving
 from motherlode.formats.readers import Upload
 from motherlode.mining import solver
 from motherlode.mining.control import Control
 from motherlode.mining.spec import Spec
 from motherlode.services.scheduling import SHARDS_PER_LANE
 from motherlode.settings import Settings
+from tests.service.data import random_baskets, spmf
 
 SLICE_SECONDS = Settings.model_fields["slice_seconds"].default
 
@@ -65,16 +68,16 @@ def project(content: bytes, spec: Spec, workers: int, hand_over: float) -> tuple
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", default="bms")
-    parser.add_argument(
-        "--spec", default='{"min_utility": 2000000}', help="As JSON. Aim at half a minute or more."
-    )
-    arguments = parser.parse_args()
-    content, spec = unpacked(arguments.data), Spec.model_validate_json(arguments.spec)
+    parser.add_argument("--seconds", type=float, default=30, help="The least that one worker must take.")
+    least, spec = parser.parse_args().seconds, Spec(min_utility=4_000)
     fields = spec.model_dump(mode="json", exclude_unset=True)
     with serving("Celery") as site:
-        dataset = site.upload(content)["id"]
-        one, stats_of_one, right = measure(site, dataset, fields)
+        for items in itertools.count(55, 5):
+            content = spmf(random_baskets(1_000, items, items * 3 // 5))
+            dataset = site.upload(content)["id"]
+            one, stats_of_one, right = measure(site, dataset, fields)
+            if one >= least:
+                break
         site.add_worker()
         site.wait_until_ready(workers=2)
         two, stats, answer = measure(site, dataset, fields)
@@ -93,7 +96,7 @@ def main() -> None:
         )
     table = [(name, f"{seconds:.1f}", shards, f"{one / seconds:.2f}x") for name, seconds, shards in rows]
     print_table(["Workers", "Seconds", "Shards", "Speed-up"], table)
-    print(f"A hand-over costs {hand_over * 1000:.0f} ms.")
+    print(f"1,000 baskets over {items} items. A hand-over costs {hand_over * 1000:.0f} ms.")
 
 
 if __name__ == "__main__":

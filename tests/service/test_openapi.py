@@ -16,7 +16,7 @@ def test_no_request_gives_a_500_or_an_undocumented_answer(tmp_path):
     with servers.self_contained(tmp_path, cores=1, max_time_limit=1) as site:
         dataset = site.upload(sample.path().read_bytes(), "sales.csv", keep="Store")["id"]
         job = site.mine(dataset, top_k=30)["id"]
-        grid = {"datasets": [dataset], "algorithms": ["exact"], "thresholds": [{"top_k": 3}]}
+        grid = {"datasets": [dataset], "algorithms": ["exact"], "thresholds": [{"min_utility": 1500}]}
         experiment = site.client.post("/v1/experiments", json=grid).raise_for_status().json()["id"]
         # Real ids, or nearly every request would end at a 404. Deletions get none, so that these last.
         (tmp_path / "schemathesis.toml").write_text(f"""
@@ -47,4 +47,6 @@ def test_no_request_gives_a_500_or_an_undocumented_answer(tmp_path):
         ]
         run = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True, check=False)
         assert run.returncode == 0, run.stdout + run.stderr
-        assert "Traceback" not in site.api.log.read_text()
+        log = site.api.log.read_text()
+        assert "Traceback" not in log
+        assert f'/{job}/itemsets", "status": 200' in log
