@@ -18,14 +18,17 @@ def test_no_request_gives_a_500_or_an_undocumented_answer(tmp_path):
         job = site.mine(dataset, top_k=30)["id"]
         grid = {"datasets": [dataset], "algorithms": ["exact"], "thresholds": [{"min_utility": 1500}]}
         experiment = site.client.post("/v1/experiments", json=grid).raise_for_status().json()["id"]
-        # Real ids, or nearly every request would end at a 404. Deletions get none, so that these last.
+        # Real ids, or nearly every request would end at a 404. Deletions get others, so that these last.
         (tmp_path / "schemathesis.toml").write_text(f"""
+            [parameters]
+            dataset_id = "{dataset}"
+            job_id = "{job}"
+            experiment_id = "{experiment}"
+            column = "Store"
+
             [[operations]]
-            exclude-method = "DELETE"
-            parameters.dataset_id = "{dataset}"
-            parameters.job_id = "{job}"
-            parameters.experiment_id = "{experiment}"
-            parameters.column = "Store"
+            include-method = "DELETE"
+            parameters = {{ dataset_id = "none", job_id = "none", experiment_id = "none" }}
         """)
         command = [
             sys.executable,
