@@ -35,13 +35,15 @@ def test_an_item_that_recurs_is_no_title():
 @pytest.mark.parametrize(
     "text",
     [
+        "2024-01-01,milk,bread\n2024-01-01,milk\n2024-01-02,eggs,milk,jam\n",
+        'Date,Items\n2024-01-01,"milk, bread"\n2024-01-01,milk\n2024-01-02,"eggs, milk, jam"\n',
         "1001,milk,bread\n1002,milk\n1005,eggs,milk,jam\n",
         "Item(s),Item 1,Item 2,Item 3\n2,milk,bread,\n1,milk,,\n3,eggs,milk,jam\n",
         "Customer,Item 1,Item 2,Item 3\nc7,milk,bread,\nc2,milk,,\nc5,eggs,milk,jam\n",
         'Customer,Items\nc7,"milk, bread"\nc2,milk\nc5,"eggs, milk, jam"\n',
     ],
 )
-def test_ids_and_counts_before_a_basket_are_no_items(text):
+def test_ids_dates_and_counts_before_a_basket_are_no_items(text):
     assert baskets(read(text, format="baskets")) == BASKETS
 
 
@@ -121,3 +123,40 @@ def test_a_catalog_may_not_give_an_item_two_categories():
 
 def test_a_catalogs_unused_figures_are_stated():
     assert "'gain'" in read("a,b\nb\n", catalog="item,name,gain\na,Tea,5\nb,Jam,2\n").report["notes"][0]
+
+
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("padding", [0, 3])
+def test_baskets_as_pandas_saves_them(index, padding):
+    frame = pd.DataFrame([dict(enumerate(basket)) for basket in BASKETS * 3], columns=range(3 + padding))
+    assert baskets(read(frame.to_csv(index=index), format="baskets")) == BASKETS * 3
+
+
+def test_a_first_basket_of_small_numbers_is_no_header():
+    assert read("0,1,2,3\n1,2\n0,3,4\n", format="baskets").transaction_count == 3
+
+
+@pytest.mark.parametrize("body", ["2,0,1\n0,3,1\n1,1,0\n", "x,,x\n,x,x\nx,x,\n"])
+def test_a_column_per_item_is_refused_whatever_its_marks(body):
+    assert "column per item" in refusal("milk,jam,tea\n" + body, format="baskets").message
+
+
+@pytest.mark.parametrize("numbers", [(10, 20, 10, 20, 10, 20), range(501, 507)])
+def test_line_numbers_headed_item_are_doubted(numbers):
+    text = "order,item,description\n1,{},Tea\n1,{},Jam\n2,{},Jam\n2,{},Egg\n3,{},Egg\n3,{},Tea\n".format(
+        *numbers
+    )
+    assert list(refusal(text).candidates) == ["description", "item"]
+    assert read(text, item="description").item_count == 3
+    assert read(text, item="item").item_count == len(set(numbers))
+
+
+def test_an_orders_total_is_doubted_under_any_header():
+    text = "order,item,revenue\n" + "".join(f"{n},a,{n + 5}\n{n},b,{n + 5}\n" for n in range(5))
+    assert "order's total" in refusal(text).message
+    assert read(text, utility="revenue").total_utility == 70
+
+
+def test_a_catalog_does_not_join_by_numbers_that_agree_by_chance():
+    error = refusal("order,item\n1,2\n1,70\n", catalog="id,item,name\n1,002,Tea\n2,070,Jam\n")
+    assert "none of its items" in error.message

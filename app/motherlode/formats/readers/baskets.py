@@ -13,7 +13,7 @@ from motherlode.formats.readers.amounts import plain_amounts
 from motherlode.formats.readers.coded import TEXT, Coded, Coder, joined
 from motherlode.formats.readers.distinct import run_starts
 from motherlode.formats.readers.grid import Grid
-from motherlode.formats.readers.layout import is_table, labelled_row
+from motherlode.formats.readers.layout import column_kind, is_table, labelled_row
 from motherlode.formats.readers.ledger import SAMPLE_ROWS, Ledger
 from motherlode.formats.readers.lines import Lines
 from motherlode.formats.readers.sources import quoted
@@ -42,13 +42,16 @@ class Shape:
     """Whether one cell lists the items, with commas."""
     paired: bool
     """Whether items have quantities."""
-    counted: bool
-    """Whether a line starts with its number of items."""
+    prefixed: bool
+    """Whether a line starts with a cell that is neither id nor item: a date, or the number of items."""
 
 
 def holds_baskets(grid: Grid, header_row: int | None) -> bool:
     """Whether a file with no columns named holds baskets rather than a table."""
-    shape, labelled = find_shape(grid, header_row), labelled_row(grid, [])
+    labelled = labelled_row(grid, [])
+    if labelled and header_row is None and not grid.header_row and not _is_header(grid.head[labelled - 1]):
+        return not is_table(grid)
+    shape = find_shape(grid, header_row)
     if labelled and labelled != shape.header_row:
         return not is_table(grid)
     header = grid.head[shape.header_row - 1] if 0 < shape.header_row <= len(grid.head) else []
@@ -56,7 +59,7 @@ def holds_baskets(grid: Grid, header_row: int | None) -> bool:
     headed = (
         sum(map(bool, header)) > 1
         and _is_header(header)
-        and (shape.listed or len(header) > 2 or not shape.keyed)
+        and (shape.listed or len(header) > 2 or not (shape.keyed or shape.prefixed))
     )
     return shape.paired or headed or not is_table(grid)
 
@@ -72,7 +75,8 @@ def find_shape(grid: Grid, header_row: int | None) -> Shape:
                 (
                     n
                     for n, row in filled[:3]
-                    if _is_header(row) and (last_seen[row[-1]] == n or row[0] == "0" or not row[-1])
+                    if (_is_header(row) and (last_seen[row[-1]] == n or not row[-1]))
+                    or _numbers_columns(row, grid.head[n:])
                 ),
                 0,
             )
@@ -83,13 +87,15 @@ def find_shape(grid: Grid, header_row: int | None) -> Shape:
     texts = [re.sub(_BRACKETED_PAIR, r"\1:\2,", ",".join(row)[:2000]) for row in rows[:_SNIFFED_ROWS]]
     # All of a line's cells but its id have a colon, which is never so of a table's row with a time.
     paired = 2 * sum(_is_paired(text) for text in texts) > len(texts)
-    counted = _is_counted(rows)
-    keyed = not counted and (_has_key([headers.plain(cell) for cell in header]) or _counts_up(rows))
-    list_header = len(header) == 1 + keyed and headers.plain(header[-1]) in _LIST_HEADERS
+    dated = len(rows) > 1 and all(column_kind(row[:1]) == "date" and any(row[1:]) for row in rows)
+    prefixed = dated or _is_counted(rows)
+    keyed = not prefixed and (_has_key([headers.plain(cell) for cell in header]) or _counts_up(rows))
+    first_item = int(keyed or prefixed)
+    list_header = len(header) == 1 + first_item and headers.plain(header[-1]) in _LIST_HEADERS
     listed = list_header and 2 * sum(
-        bool(re.search("[,;]", ",".join(filter(None, row[keyed:])))) for row in rows
+        bool(re.search("[,;]", ",".join(filter(None, row[first_item:])))) for row in rows
     ) > len(rows)
-    return Shape(header_row, keyed, listed, paired, counted)
+    return Shape(header_row, keyed, listed, paired, prefixed)
 
 
 def read_baskets(grid: Grid, options: ReadOptions, limits: ReadLimits, ledger: Ledger) -> Lines:
@@ -133,6 +139,10 @@ def read_baskets(grid: Grid, options: ReadOptions, limits: ReadLimits, ledger: L
     lines.item = lines.item.unified(options.case_sensitive)
     if options.header_row is None and shape.header_row < 2 and not shape.keyed:
         _mind_title(grid, shape, ledger)
+    if shape.prefixed:
+        ledger.notes.append(
+            f"Each line's first cell, such as {quoted(body[0][0])}, was not taken for an item."
+        )
     if len(used) == len(items) > 1:
         ledger.notes.append("Every basket has one item, so there are no bundles. Check the option separator.")
     return lines
@@ -149,15 +159,27 @@ def _mind_title(grid: Grid, shape: Shape, ledger: Ledger) -> None:
 
 
 def _is_header(row: list[str]) -> bool:
-    """`Item 1, Item 2` or `TID, Items`; or `0, 1, 2`, as pandas writes for columns without names."""
+    """`Item 1, Item 2` or `TID, Items`."""
     names = [headers.plain(cell) for cell in re.sub(r"\(.*\)", "", "\0".join(row)).split("\0") if cell]
-    if len(names) > 3 and names == [str(n) for n in range(len(names))]:
-        return True
     items = names[1:] if _has_key(names) or names[:2] == ["item", "item1"] else names
     if len(items) == 1:
         return items[0] in _LIST_HEADERS
     numbered = [name.removesuffix(str(n)) for n, name in enumerate(items, 1) if name.endswith(str(n))]
     return bool(items) and all(map(_ITEM_HEADER.fullmatch, items)) and len(numbered) >= len(items) - 1
+
+
+def _numbers_columns(row: list[str], below: list[list[str]]) -> bool:
+    """`0, 1, 2`, as pandas heads columns without names, unless it could be a basket of numbers."""
+    names = [cell for cell in row if cell]
+    if len(names) < 2 or names != [str(n) for n in range(len(names))]:
+        return False
+    return _are_words([cell for cells in below for cell in cells[1:]]) or (
+        len(names) > 3 and bool(below) and all(len(cells) == len(row) for cells in below)
+    )
+
+
+def _are_words(cells: list[str]) -> bool:
+    return any(cells) and not any(map(str.isdigit, cells))
 
 
 def _has_key(names: list[str]) -> bool:
@@ -228,7 +250,7 @@ def _counts_up(rows: list[list[str]]) -> bool:
 def _split(rows: pl.Series, shape: Shape) -> tuple[pl.Series, pl.Series]:
     """Each row's id, and the list of its items."""
     cells, key = pl.col("cells"), pl.lit(None, pl.String)
-    if shape.counted:
+    if shape.prefixed:
         cells = cells.list.slice(1)
     if shape.keyed:
         # The id is the first cell or, with no header to say so, the first word of it.
@@ -275,14 +297,13 @@ def _refuse_repeated_ids(keys: pl.Series, rows: Int64s) -> None:
 
 def _refuse_flags(rows: list[list[str]]) -> None:
     cells = [cell.lower() for row in rows[1:] for cell in row[1:]]
-    if (
-        len(rows) > 2
-        and len(rows[0]) > 2
-        and any(cells)
-        and _FLAGS.issuperset(cells)
-        and not _FLAGS.issuperset(rows[0])
-    ):
+    if len(rows) < 3 or len(rows[0]) < 3 or not any(cells) or _FLAGS.issuperset(rows[0]):
+        return
+    # Crosses and counts could be items, but not under a row of words that is as long as every other.
+    ruled = _are_words(rows[0]) and all(len(row) == len(rows[0]) for row in rows)
+    counts = "0" in cells and all(cell.isdigit() for cell in cells if cell)
+    if _FLAGS.issuperset(cells) or (ruled and (counts or set(cells) == {"x", ""})):
         raise InputError(
-            "This has a column per item, with a flag in each cell. Give a row per order line, or list each "
-            "basket's items on its line."
+            "This has a column per item, with a flag or count in each cell. Give a row per order line, "
+            "or list each basket's items on its line."
         )

@@ -22,6 +22,7 @@ _ITEM = ("item", *headers.ITEM, "key", "id", "code", "name")
 _PROFIT = headers.UNIT_PROFIT + headers.PROFIT + ("utility", "profitvalue", "profits")
 _PRICE = headers.UNIT_PRICE + headers.PRICE + headers.ITEM_PRICE[:1] + ("value",)
 _NAME = (*headers.ITEM_NAME, "name", "label", "title", *headers.LABEL)
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,10 @@ class Catalog:
         """The entry of each key, in their order. All null where there is none."""
         form = matching_form(pl.col("key"), case_sensitive).alias("form")
         wanted = keys.to_frame("key").select(form)
-        for column in (self.entries["key"], *self.other_keys):
+        # Another column must hold nearly every item, as a few numbers may agree by chance.
+        for column, share in ((self.entries["key"], 0), *((other, _NEARLY_ALL) for other in self.other_keys)):
             entries = self.entries.with_columns(key=column, row=self.rows).with_columns(form)
-            if entries["form"].is_in(wanted["form"].implode()).any():
+            if wanted["form"].is_in(entries["form"].implode()).sum() > share * len(wanted):
                 entries = _one_per_item(entries.drop_nulls("form"))
                 return wanted.join(entries, on="form", how="left", maintain_order="left")
         raise InputError(
@@ -104,7 +106,7 @@ def read_catalog(grid: Grid, options: ReadOptions, ledger: Ledger) -> Catalog:
     figures = [
         name
         for n, name in enumerate(layout.columns)
-        if n not in body.columns and layout.kind(n) in ("whole", "number")
+        if n not in body.columns and layout.kind(n) in ("whole", "number") and not name.lower().endswith("id")
     ]
     other_keys = [body[n].spellings.gather(body[n].codes) for n in others]
     return Catalog(frame, body.rows, profits, column, other_keys, figures, layout.columns)

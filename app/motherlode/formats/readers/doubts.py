@@ -19,6 +19,7 @@ from motherlode.formats.readers.times import DAY, NO_TIME
 from motherlode.mining.arrays import Int64s
 
 _SAMPLE_LINES = 20_000
+_BEYOND_CHANCE = 5
 
 
 def review(
@@ -33,7 +34,9 @@ def review(
     for role in mapping.guessed & {"price", "utility"}:
         if "quantity" in amounts:
             _check_unit_or_line(lines, mapping, role, amounts)
-    if "utility" in mapping.guessed and headers.plain(mapping.name("utility")) in headers.TOTAL:
+    if {"item", "name"} <= mapping.guessed:
+        _check_item_is_no_line_number(lines, mapping)
+    if "utility" in mapping.guessed:
         _check_total_is_per_line(lines, mapping, amounts["utility"])
     witness = {name: (mapping.layout.columns[n], body[n]) for name, n in mapping.witnesses.items()}
     if "price" in amounts and "discount" in witness:
@@ -96,6 +99,26 @@ def _check_key_is_unique(
     ledger.notes.append(f"{problem}.")
 
 
+def _check_item_is_no_line_number(lines: Lines, mapping: Mapping) -> None:
+    """Order systems head a line's position, or its own id, 'Item', and name the product beside it."""
+    if lines.name is None or len(lines.item) < _BEYOND_CHANCE or not (lines.item[0] or "").isdigit():
+        return
+    items, names = lines.item.codes[:_SAMPLE_LINES], lines.name.codes[:_SAMPLE_LINES]
+    distinct, pairs = len(np.unique(items)), len(np.unique(items.astype(np.int64) << 32 | names))
+    openers = items[run_starts(lines.transaction[:_SAMPLE_LINES])]
+    positions = len(openers) > 1 and (openers == items[0]).mean() > 0.8 and pairs >= 2 * distinct
+    line_ids = distinct == len(items) and 1 < len(np.unique(names)) <= len(items) / 2
+    if positions or line_ids:
+        item, name = mapping.name("item"), mapping.name("name")
+        raise InputError(
+            f"{quoted(item)} seems to number the lines rather than the products. "
+            f"Set item={quoted(name)} or another column that names the product; if not, item={quoted(item)}.",
+            field="item",
+            column=item,
+            candidates=[name, item],
+        )
+
+
 def _check_unit_or_line(lines: Lines, mapping: Mapping, role: str, amounts: dict[str, Amounts]) -> None:
     """An item's figure is steady if it is a unit's; if it is a line's, the figure over the quantity is."""
     name = mapping.name(role)
@@ -129,8 +152,10 @@ def _check_total_is_per_line(lines: Lines, mapping: Mapping, total: Amounts) -> 
     follows = lines.transaction[1:] == lines.transaction[:-1]
     repeats = values[1:] == values[:-1]
     differs = lines.item.codes[1:] != lines.item.codes[:-1]
-    if (follows & differs).sum() > 1 and repeats[follows].all() and not repeats.all():
-        name = mapping.name("utility")
+    name = mapping.name("utility")
+    # Under a header that promises a line's value, a few equal prices are more likely chance.
+    enough = 2 if headers.plain(name) in headers.TOTAL else _BEYOND_CHANCE
+    if (follows & differs).sum() >= enough and repeats[follows].all() and not repeats.all():
         raise InputError(
             f"{quoted(name)} is the same on all lines of an order, so it seems to be the order's total. "
             "Name the line's value with the option utility or price, "

@@ -39,7 +39,7 @@ class TypedGrid(Grid):
                 if not _is_plain(column):
                     raise InputError(
                         f"Column {quoted(self._names[n])} holds {column.dtype}, not text, numbers or times. "
-                        "Give a row per order line.",
+                        "Give a row per order line, or set format=baskets if each row lists a basket.",
                         column=self._names[n],
                     )
             yield pl.DataFrame({str(n): _as_text(c.slice(skip)) for n, c in zip(wanted, block, strict=True)})

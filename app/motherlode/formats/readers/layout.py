@@ -35,7 +35,7 @@ class Layout:
     """The first rows below the header that are not blank, each as wide as `columns`."""
 
     def kind(self, column: int) -> Kind:
-        return _column_kind([row[column] for row in self.body])
+        return column_kind([row[column] for row in self.body])
 
     def locate(self, name: str, field: str) -> int:
         """The column that the option `field` names."""
@@ -102,7 +102,7 @@ def is_table(grid: Grid) -> bool:
     if len(regular) < max(min(_MOST * len(rows), len(rows) - 3), 2):
         return False
     full = [cells for cells in zip(*regular, strict=True) if sum(map(bool, cells)) >= _MOST * len(cells)]
-    kinds = {_column_kind(cells[1:]) for cells in full}
+    kinds = {column_kind(cells[1:]) for cells in full}
     if len(full) < 2 or kinds & {"date", "clock", "number"}:
         return len(full) > 1
     if kinds == {"whole"}:
@@ -132,7 +132,7 @@ def _unlabelled_row(grid: Grid, named: Sequence[str]) -> int:
             if not all(map(_position, named)) or any(map(headers.is_known, row)):
                 return number if not any(_kind(cell) in _FIGURES for cell in row) or named else 0
             below = [cells for cells in grid.head[number:] if len(cells) == len(row)]
-            kinds = [_column_kind(cells) for cells in zip(*below, strict=True)]
+            kinds = [column_kind(cells) for cells in zip(*below, strict=True)]
             above = [
                 _kind(cell) for cell, kind in zip(row, kinds, strict=False) if kind in (*_FIGURES, "code")
             ]
@@ -157,7 +157,7 @@ def _kind(cell: str) -> Kind:
     )
 
 
-def _column_kind(cells: Sequence[str]) -> Kind:
+def column_kind(cells: Sequence[str]) -> Kind:
     kinds = Counter(_kind(cell) for cell in cells[:50] if cell)
     enough = _MOST * kinds.total()
     for kind in ("date", "clock", "whole"):
