@@ -61,6 +61,19 @@ def test_a_bad_spec_names_its_field(fields, at_fault):
     assert caught.value.field == at_fault
 
 
+@pytest.mark.parametrize(
+    ("fields", "advice"),
+    [
+        ({"since": "31/01/2024"}, "2024-03-31"),
+        ({"min_utility_share": 25}, "0.25"),
+        ({"glmau": "1,000"}, "thousands"),
+    ],
+)
+def test_a_mistyped_value_is_told_the_right_form(fields, advice):
+    with pytest.raises(SpecError, match=advice):
+        Spec.parse(fields)
+
+
 def test_thresholds_are_in_the_datas_units_and_exact():
     data = dataset([{"a": 1000, "b": -500}], scale=2)
     assert pose(data, Spec(min_utility=0.1 + 0.2)).floor == 31

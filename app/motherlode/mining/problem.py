@@ -115,7 +115,7 @@ def _thresholds(data: Dataset, spec: Spec, allowed: Bools, notes: list[str]) -> 
         own |= {item: _units(value, data) for item, value in zip(ids, given.values(), strict=True)}
     if least is None and (missing := sorted(set(np.flatnonzero(allowed).tolist()) - own.keys())):
         raise SpecError(
-            f"item_thresholds leaves out {len(missing):,} items, such as {data.items['key'][missing[0]]!r}. "
+            f"item_thresholds leaves out {len(missing):,} of the items, such as {data.items['key'][missing[0]]!r}. "
             "Give glmau as the threshold of the rest.",
             field="glmau",
         )
@@ -138,7 +138,7 @@ def _profit_thresholds(
             field="beta",
         )
     if unknown:
-        notes.append(f"{unknown:,} items have no usable unit profit, so their threshold is glmau.")
+        notes.append(f"Items with no usable unit profit have glmau as their threshold: {unknown:,} in all.")
     factor = _units(beta, data)
     by_profit = {pair: factor * Fraction(*pair) for pair in profits.drop_nulls().unique().iter_rows()}
     above = {pair: threshold for pair, threshold in by_profit.items() if threshold > least}
@@ -180,5 +180,5 @@ def _categories(data: Dataset, notes: list[str]) -> Int32s:
     if numbers.null_count() == data.item_count:
         raise SpecError("span_categories needs categories, and this data has none.", field="span_categories")
     if numbers.null_count():
-        notes.append(f"{numbers.null_count():,} items have no category, and count towards none.")
+        notes.append(f"Items with no category count towards none: {numbers.null_count():,} in all.")
     return numbers.fill_null(-1).to_numpy(writable=True)

@@ -1,6 +1,7 @@
 """The mining spec: one validated model for the library, the command line and REST."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
@@ -26,6 +27,12 @@ DEFAULT_MAX_RESULTS = 1_000_000
 MAX_COUNT = 2**31 - 1
 THRESHOLDS = ("min_utility", "min_utility_share", "glmau", "item_thresholds")
 PERIOD_FIELDS = ("min_period", "max_period", "min_average_period", "max_average_period")
+# In place of pydantic's own words, by kind of error or by field.
+_ADVICE = {
+    "extra_forbidden": "there is no such field",
+    "decimal_parsing": "give a plain number such as 1250.50, with no thousands separator or sign of currency",
+    "min_utility_share": "give a fraction from 0 to 1, such as 0.25 for 25 %",
+}
 
 
 def _within_reach(number: Decimal) -> Decimal:
@@ -43,7 +50,8 @@ def _listed(value: object) -> object:
 def _day_stays_a_day(value: object) -> object:
     """Only a bare date means a whole day; left alone, pydantic would read midnight as one too."""
     if isinstance(value, str):
-        return date.fromisoformat(value) if len(value) <= len("2000-01-01") else datetime.fromisoformat(value)
+        with suppress(ValueError):
+            value = (date if len(value) <= len("2000-01-01") else datetime).fromisoformat(value)
     if not isinstance(value, date):
         raise ValueError("give a date such as 2024-03-31, or a time such as 2024-03-31T18:00")
     return value
@@ -133,9 +141,7 @@ class Spec(BaseModel):
             if isinstance(cause, SpecError):
                 raise cause from None
             name = ".".join(str(part) for part in first["loc"][: 2 if first["loc"][:1] == ("swarm",) else 1])
-            problem = (
-                "there is no such field" if first["type"] == "extra_forbidden" else cause or first["msg"]
-            )
+            problem = _ADVICE.get(first["type"]) or _ADVICE.get(name) or cause or first["msg"]
             raise SpecError(f"{name}: {problem}.", field=name) from None
 
     @model_validator(mode="after")

@@ -19,11 +19,11 @@ from motherlode.mining.itemsets import Itemsets, chunks
 from motherlode.mining.jit import announcing_compilation
 from motherlode.mining.native.memory import address
 from motherlode.mining.outcome import Findings, StopReason
-from motherlode.mining.problem import Problem
+from motherlode.mining.problem import NO_FLOOR, Problem
 from motherlode.mining.ranking import rank
 from motherlode.mining.ranking.packed import Packed
 
-# After dropping about this many finds, and as many as it keeps, a search starts again from above.
+# After finding about this many more than it can keep, a search starts again from above.
 FLOOD = 100_000
 
 
@@ -35,13 +35,11 @@ def search(problem: Problem, control: Control, shard: bytes | None = None) -> Fi
     fits = len(problem.required) <= problem.data.longest
     given = from_shard(shard) if shard else Shard([Root(problem.required.tolist(), 1.0)] if fits else [])
     plain = Collector(problem, given.bar)
-    flood = 2 * problem.keep + FLOOD if given.may_descend else math.inf
-
-    def is_flooded() -> bool:
-        return plain.bar is not None and plain.seen > flood
-
-    found, left = plain, passes.run(given.tasks, plain, lambda: passes.pause_wanted or is_flooded())
-    if left and plain.bar and is_flooded() and not passes.timed_out:
+    # Whether a threshold yields too many is known only after `keep` finds; top k is expected to.
+    expected = problem.keep if problem.overflows or problem.floor != NO_FLOOR else min(problem.keep, FLOOD)
+    flood = expected + expected // 4 + FLOOD if given.may_descend else math.inf
+    found, left = plain, passes.run(given.tasks, plain, lambda: passes.pause_wanted or plain.seen > flood)
+    if left and plain.seen > flood and not passes.timed_out:
         found, left = descend(passes, given.tasks, plain.bar) or (plain, left)
         if found is plain and not passes.timed_out:
             given = replace(given, may_descend=False)

@@ -39,7 +39,7 @@ def branch_dense(search: Search, node: Node) -> bool:
     search.candidates += 1
     search.work += 16 + node.row_count // 2 + count * node.width // 4
 
-    utility, support, common = _totals(search, node, column, count)
+    utility, support, common = _pick_rows(search, node, column, count)
     common &= alive
     if support < rules.min_support:
         return True
@@ -50,7 +50,7 @@ def branch_dense(search: Search, node: Node) -> bool:
             return True
     length = node.length + 1
     search.path[node.length] = matrix.items[column]
-    keep = _tally(search, node, column, count, alive | free, extension_need(search, length)) & alive
+    keep = _worth_keeping(search, count, alive, extension_need(search, length))
 
     # Columns that every row holds need no branch: they join a closed itemset, and are otherwise free.
     if rules.closed:
@@ -61,6 +61,7 @@ def branch_dense(search: Search, node: Node) -> bool:
             common ^= 1 << (bit_length(common) - 1)
         free |= common
     keep &= ~common
+    _sum_columns(search, node, count, common | free)
     left = common
     while left:
         utility += search.column_sums[lowest_bit(left)]
@@ -77,12 +78,13 @@ def branch_dense(search: Search, node: Node) -> bool:
 
     child.matrix, child.length, child.step = matrix, length, -1
     child.alive, child.chosen, child.free, child.pending = keep, chosen, free, keep
+    _add_to_prefixes(search, node, count, common, 1)
     if rules.weighs_columns:
-        _weigh(search, node, count, bit | common, support)
+        _weigh(search, node, count, support)
     elif not matrix.tag_count:
-        child.pending ^= sweep(search, node, count, bit | common)
+        child.pending ^= sweep(search, node, count)
     if child.pending:
-        _project(search, node, count, bit | common)
+        _project(search, node, count)
         child.pending &= survey(child, extension_need(search, length))
         child.branch_count = count_bits(child.pending)
         search.depth += child.pending != 0
@@ -100,66 +102,67 @@ def _select_rows(search: Search, node: Node, bit: int) -> int:
 
 
 @inline
-def _totals(search: Search, node: Node, column: int, count: int) -> tuple[int, int, int]:
-    """The utility and support of the branch's own itemset, and the columns that all its rows hold."""
-    utility, support, common = 0, 0, -1
+def _pick_rows(search: Search, node: Node, column: int, count: int) -> tuple[int, int, int]:
+    """Fill `search.picks`. Returns the branch's utility and support, and the columns common to its rows."""
+    selected, picks, heads, width = search.selected, search.picks, node.heads, node.width
+    cells, mosts, utility, support, common = node.cells + column, node.mosts + column, 0, 0, -1
     for n in range(count):
-        r = search.selected[n]
-        head = node.heads[r]
-        utility += head.prefix + node.cells[r * node.width + column]
-        support += head.support
-        common &= head.mask
+        r, pick = selected[n], picks[n]
+        mask, prefix, weight = heads[r].mask, heads[r].prefix + cells[r * width], heads[r].support
+        pick.mask, pick.prefix, pick.support, pick.most = mask, prefix, weight, max(mosts[r * width], 0)
+        utility, support, common = utility + prefix, support + weight, common & mask
     return utility, support, common
 
 
 @inline
-def _tally(search: Search, node: Node, column: int, count: int, columns: int, need: int) -> int:
-    """Sum `columns` over the selected rows into `search.column_sums`, and return those worth keeping."""
-    selected, heads, cells, width = search.selected, node.heads, node.cells, node.width
-    mosts, min_support, keep = node.mosts + column, search.rules.min_support, 0
+def _worth_keeping(search: Search, count: int, columns: int, need: int) -> int:
+    """Those of `columns` whose rows could give enough utility and support."""
+    picks, min_support, keep = search.picks, search.rules.min_support, 0
     for start in range(0, bit_length(columns), LANES):
-        sums = bounds = supports = splat(0)
+        bounds = supports = splat(0)
         for n in range(count):
-            r = selected[n]
-            held = heads[r].mask >> start
-            sums += load(cells + (r * width + start))
-            bounds += where(held, positive(splat(mosts[r * width])))
-            supports += where(held, splat(heads[r].support))
-        store(search.column_sums + start, sums)
+            held = picks[n].mask >> start
+            bounds += where(held, splat(picks[n].most))
+            supports += where(held, splat(picks[n].support))
         keep |= (at_least(bounds, splat(need)) & at_least(supports, splat(min_support))) << start
-    return keep
+    return keep & columns
 
 
 @inline
-def _row_sum(node: Node, r: int, columns: int) -> int:
-    total = 0
+def _sum_columns(search: Search, node: Node, count: int, columns: int) -> None:
+    """Sum `columns` over the selected rows, into `search.column_sums`."""
+    selected, cells, width = search.selected, node.cells, node.width
     while columns:
-        total += node.cells[r * node.width + lowest_bit(columns)]
-        columns &= columns - 1
-    return total
+        start, sums = lowest_bit(columns) & -LANES, splat(0)
+        for n in range(count):
+            sums += load(cells + (selected[n] * width + start))
+        store(search.column_sums + start, sums)
+        columns &= ~(((1 << LANES) - 1) << start)
 
 
 @inline
-def _project(search: Search, node: Node, count: int, absorbed: int) -> None:
-    """Fill the child with the selected rows, moving the `absorbed` columns into their prefix."""
-    child, selected, table = node[1], search.selected, search.merge_table
-    heads, cells, node_width, child_heads, child_cells = (
-        node.heads,
-        node.cells,
-        node.width,
-        child.heads,
-        child.cells,
-    )
+def _add_to_prefixes(search: Search, node: Node, count: int, columns: int, sign: int) -> None:
+    selected, picks, width = search.selected, search.picks, node.width
+    while columns:
+        cells = node.cells + lowest_bit(columns)
+        for n in range(count):
+            picks[n].prefix += sign * cells[selected[n] * width]
+        columns &= columns - 1
+
+
+@inline
+def _project(search: Search, node: Node, count: int) -> None:
+    """Fill the child with the selected rows, merging those that hold the same of its columns."""
+    child, selected, picks, table = node[1], search.selected, search.picks, search.merge_table
+    cells, node_width, heads, child_cells = node.cells, node.width, child.heads, child.cells
     alive, tag_count, slots = child.alive, node.matrix.tag_count, slot_mask(search, count)
     width = child.width = width_of(alive | child.free)
     shortest = search.rules.min_length - child.length - count_bits(child.free)
     rows = 0
     for n in range(count):
-        r = selected[n]
-        mask = heads[r].mask & alive
+        r, mask = selected[n], picks[n].mask & alive
         mask = choose(count_bits(mask) >= shortest, mask, 0)
-        prefix = heads[r].prefix + _row_sum(node, r, absorbed)
-        to = place_row(table, slots, child_heads, rows, mask, prefix, heads[r].support)
+        to = place_row(table, slots, heads, rows, mask, picks[n].prefix, picks[n].support)
         source, target, merged = cells + r * node_width, child_cells + to * width, -(to < rows)
         for start in range(0, width, LANES):
             store(target + start, where(merged, load(target + start)) + load(source + start))
@@ -190,23 +193,22 @@ def _check_tags(search: Search, node: Node, count: int, held: int) -> tuple[bool
 
 
 @step
-def _weigh(search: Search, node: Node, count: int, absorbed: int, support: int) -> None:
+def _weigh(search: Search, node: Node, count: int, support: int) -> None:
     """Narrow the child's `alive` and `pending` by the column bounds, for which free columns are optional."""
-    child, selected, item_of = node[1], search.selected, node.matrix.items
-    bases, base = search.row_words, NEVER
+    child, selected, picks, item_of = node[1], search.selected, search.picks, node.matrix.items
+    _add_to_prefixes(search, node, count, child.free, -1)
+    base = NEVER
     for n in range(count):
-        r = selected[n]
-        bases[n] = node.heads[r].prefix + _row_sum(node, r, absorbed) - _row_sum(node, r, child.free)
-        base = add_to_base(base, bases[n])
+        base = add_to_base(base, picks[n].prefix)
     owns, column_bases = search.spare_words, search.more_words
     for start in range(0, bit_length(child.alive | child.free), LANES):
         own = held_base = splat(0)
         for n in range(count):
-            r = selected[n]
-            own += positive(load(node.cells + (r * node.width + start)))
-            held_base += where(node.heads[r].mask >> start, positive(splat(bases[n])))
+            own += positive(load(node.cells + (selected[n] * node.width + start)))
+            held_base += where(picks[n].mask >> start, positive(splat(picks[n].prefix)))
         store(owns + start, own)
         store(column_bases + start, held_base)
+    _add_to_prefixes(search, node, count, child.free, 1)
 
     # Free columns come first, since every branch may use them.
     items, size = search.draft.live, 0

@@ -12,6 +12,7 @@ import time
 from motherlode.mining.exact.collector import Bar, Collector
 from motherlode.mining.exact.passes import Passes
 from motherlode.mining.exact.tasks import Task
+from motherlode.mining.problem import NO_FLOOR, Problem
 
 _GROWTH = 8
 """Each pass aims to find so many times what the last one found."""
@@ -20,23 +21,23 @@ _FEW = 4096
 _SECONDS_TO_IGNORE_A_PAUSE = 10
 
 
-def descend(passes: Passes, roots: list[Task], bar: Bar) -> tuple[Collector, list[Task]] | None:
+def descend(passes: Passes, roots: list[Task], bar: Bar | None) -> tuple[Collector, list[Task]] | None:
     """Search `roots` again, for the best that are above `bar`. Returns the finds and the tasks left undone.
 
     None means that a pause was wanted for too long, or that time ran out before there was anything to show.
     """
     problem = passes.problem
     measure, keep = problem.spec.measure, problem.keep
-    low = math.floor(bar.value(measure))  # Enough itemsets reach `low`; only those in `best` reach `high`.
+    # The search from `lowest` is the whole search. Enough itemsets reach `low`; only `best` reach `high`.
+    low = lowest = math.floor(bar.value(measure)) if bar else _lowest_value(problem)
     high = 1 + (problem.data.transaction_count if measure == "support" else problem.data.positive_units)
     best, drop = Collector(problem), (high - low) // 2
     patience_ends = time.monotonic() + _SECONDS_TO_IGNORE_A_PAUSE
     while True:
         guess = max(low, high - max(drop, 1))
-        is_sure = guess <= math.floor(bar.value(measure))
-        found = Collector(problem, bar if is_sure else Bar(guess, guess, (0,), crowded=False))
+        found = Collector(problem, bar if guess == lowest else Bar(guess, guess, (0,), crowded=False))
         enough = max(_FEW, 3 * _GROWTH * best.count)
-        most = math.inf if guess in (low, high - 1) else enough if enough < keep else 3 * keep + _FEW
+        most = math.inf if guess >= high - 1 else enough if enough < keep else 3 * keep + _FEW
 
         def stop(found: Collector = found, most: float = most) -> bool:
             may_pause = found.count >= keep or time.monotonic() > patience_ends
@@ -59,6 +60,16 @@ def descend(passes: Passes, roots: list[Task], bar: Bar) -> tuple[Collector, lis
                 found, guess, keep, stalled=found.count == best.count, last=high - guess, low=low
             )
             best, high = found, guess
+
+
+def _lowest_value(problem: Problem) -> int:
+    """A value of the measure that every qualifying itemset reaches."""
+    if problem.spec.measure == "support":
+        return problem.min_support
+    worst = problem.data.positive_units - problem.data.absolute_units
+    if problem.floor == NO_FLOOR:
+        return worst
+    return max(worst, problem.floor + int(problem.cost.min()))
 
 
 def _next_drop(found: Collector, guess: int, keep: int, stalled: bool, last: int, low: int) -> int:

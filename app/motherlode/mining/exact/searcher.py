@@ -12,7 +12,7 @@ from motherlode.mining.exact import state
 from motherlode.mining.exact.collector import Collector
 from motherlode.mining.exact.kernel import advance
 from motherlode.mining.exact.space import ALIGNMENT
-from motherlode.mining.exact.state import Draft, Node, Output, Row, Search, Stake, Tally
+from motherlode.mining.exact.state import Draft, Node, Output, Pick, Row, Search, Stake, Tally
 from motherlode.mining.exact.tasks import Branches, Root, Task, pending_count, take_branches
 from motherlode.mining.exact.terms import Terms
 from motherlode.mining.native.memory import address
@@ -62,6 +62,7 @@ class Searcher:
             spare_words=self._new(items, np.int64),
             more_words=self._new(items, np.int64),
             selected=self._new(rows, np.int32),
+            picks=self._new(rows, Pick),
             transactions=self._new(rows, np.int32),
             row_words=self._new(rows, np.int64),
             merge_table=self._new(

@@ -96,6 +96,16 @@ class Head(Struct):
 
 
 @struct
+class Pick(Struct):
+    """A dense row as it stands in the branch being taken, copied out so that passes over it are compact."""
+
+    mask: int
+    prefix: int
+    support: int
+    most: int
+
+
+@struct
 class Matrix(Struct):
     """What all the nodes of a dense subtree have in common."""
 
@@ -229,6 +239,7 @@ class Search(Struct):
     more_words: Words
     # and these a place per transaction, per slot and per dense column:
     selected: Ids
+    picks: Pick
     transactions: Ids
     row_words: Words
     merge_table: Ids

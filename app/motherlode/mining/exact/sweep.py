@@ -4,15 +4,16 @@ The rows are summed into a bucket per subset of a few columns, and each bucket i
 its subsets. That leaves in every bucket the column sums of the rows that hold that subset.
 """
 
+from motherlode.mining.exact.matrix import width_of
 from motherlode.mining.exact.output import report_columns
 from motherlode.mining.exact.rules import qualifies
 from motherlode.mining.exact.state import SWEPT_COLUMNS, Node, Search
 from motherlode.mining.jit import inline
-from motherlode.mining.native.lanes import LANES, bit_length, count_bits, load, splat, store, total, where
+from motherlode.mining.native.lanes import LANES, count_bits, load, splat, store, total, where
 
 
 @inline
-def sweep(search: Search, node: Node, count: int, absorbed: int) -> int:
+def sweep(search: Search, node: Node, count: int) -> int:
     """Report the child's itemsets that add only its first few columns, and return those columns.
 
     The child's rows are the `count` selected rows of `node`. Its memory, not yet filled, holds the buckets.
@@ -24,7 +25,7 @@ def sweep(search: Search, node: Node, count: int, absorbed: int) -> int:
         bits[n] = rest & -rest
         swept |= bits[n]
     buckets = 1 << count_bits(swept)
-    width = (bit_length(swept | child.free | absorbed) + LANES - 1) & -LANES
+    width = width_of(swept | child.free)
     _fill_buckets(search, node, count, buckets, width)
 
     heads, cells, columns = child.heads, child.cells, 0
@@ -32,7 +33,7 @@ def sweep(search: Search, node: Node, count: int, absorbed: int) -> int:
         columns = (columns - swept) & swept  # the next subset, in the buckets' order
         sums, summed = cells + bucket * width, splat(0)
         for start in range(0, width, LANES):
-            summed += where((columns | absorbed) >> start, load(sums + start))
+            summed += where(columns >> start, load(sums + start))
         utility, support = heads[bucket].prefix + total(summed), heads[bucket].support
         if qualifies(search, child.length + count_bits(columns), count_bits(child.free), utility, support):
             report_columns(search, node.matrix, child.chosen | columns, child.free, sums, utility, support)
@@ -49,7 +50,7 @@ def _fill_buckets(search: Search, node: Node, count: int, buckets: int, width: i
     for start in range(0, buckets * width, LANES):
         store(cells + start, splat(0))
     for n in range(count):
-        head, source, bucket = node.heads[selected[n]], node.cells + selected[n] * node.width, 0
+        head, source, bucket = search.picks[n], node.cells + selected[n] * node.width, 0
         for place in range(SWEPT_COLUMNS):
             bucket |= (head.mask & bits[place] != 0) << place
         heads[bucket].prefix += head.prefix

@@ -12,6 +12,9 @@ from motherlode.mining.exact.collector import Bar
 from motherlode.mining.exact.state import Matrix, Node
 from motherlode.mining.native.memory import view
 
+# Queued shards are stored, and outlast an upgrade: a later format must go on reading this one.
+SHARD_FORMAT = 1
+
 
 @dataclass(frozen=True)
 class Root:
@@ -112,7 +115,7 @@ def to_shards(whole: Shard, pieces: int) -> tuple[bytes, ...]:
     for task in sorted(tasks, key=lambda task: -task.share):
         lightest = min(shards, key=lambda roots: (sum(root.share for root in roots), len(roots)))
         lightest.append(task if isinstance(task, Root) else task.as_root())
-    common = {"bar": whole.bar and vars(whole.bar), "may_descend": whole.may_descend}
+    common = {"format": SHARD_FORMAT, "bar": whole.bar and vars(whole.bar), "may_descend": whole.may_descend}
     contents = ({"roots": [vars(root) for root in roots], **common} for roots in shards if roots)
     return tuple(zlib.compress(json.dumps(content).encode(), 1) for content in contents)
 
