@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import motherlode
-from motherlode import InputError, MotherlodeError, Result, Spec, SpecError, library
+from motherlode import InputError, MotherlodeError, Result, Spec, SpecError, library, sample
 from motherlode.formats.options import ReadOptions
 from motherlode.keywords import ReadKeywords, SpecKeywords
 from tests.results import result_of
@@ -152,3 +152,9 @@ def test_the_library_loads_no_server_and_reading_or_writing_no_numba():
 def test_every_exported_name_exists():
     assert all(getattr(motherlode, name) for name in motherlode.__all__)
     assert not hasattr(motherlode, "nothing")
+
+
+def test_an_empty_result_keeps_its_columns_through_parquet():
+    empty = motherlode.mine(sample.path(), min_utility=10**9)
+    assert "names" in empty.to_polars().columns
+    assert Result.from_parquet(b"".join(empty.stream("parquet"))).to_polars().equals(empty.to_polars())

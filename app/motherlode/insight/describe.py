@@ -29,6 +29,8 @@ class Labels:
     """A row per item id. Only `key` and `name` are used."""
     scale: int
     case_sensitive: bool = True
+    named: bool = False
+    """Whether the data has names even if `items` shows none, as when an empty result is read back."""
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
@@ -38,7 +40,7 @@ class Labels:
     def texts(self) -> dict[str, pl.Series]:
         """By item id: `items`, and `names` if the data has any. An item with no name goes by its key."""
         keys, names = self.items["key"], self.items["name"]
-        if names.null_count() == len(names):
+        if names.null_count() == len(names) and not self.named:
             return {"items": keys}
         return {"items": keys, "names": names.fill_null(keys) if names.has_nulls() else names}
 

@@ -87,7 +87,7 @@ def read_parquet(source: bytes | Path) -> tuple[Itemsets, Labels, Summary]:
     itemsets = Itemsets.concat(parts)
     scale = getattr(schema.field("utility").type, "scale", 0)
     summary = Summary(len(itemsets), about["stop_reason"], about["spec"], about["notes"])
-    return itemsets, Labels(items, scale, about["case_sensitive"]), summary
+    return itemsets, Labels(items, scale, about["case_sensitive"], "names" in texts), summary
 
 
 def _integers(array: pa.Array) -> Int64s:
