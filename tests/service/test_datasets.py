@@ -2,10 +2,12 @@ import gzip
 import json
 from decimal import Decimal
 
+import psutil
 import pytest
 
 import motherlode
 from motherlode import sample
+from tests.servers import has_loaded
 from tests.service.data import BASKETS, FIVE_LINES, expected, problem, random_baskets, result_of, spmf
 
 ORDERS = b"Order,Till,Product,Amount,Note\n1,A,tea,1.50,\n1,B,tea,2.00,\n1,B,jam,9.00,\n"
@@ -62,6 +64,19 @@ def test_a_large_upload_is_read_in_another_process_with_the_same_outcome(site):
     assert result_of(site, site.mine(dataset["id"], top_k=5)["id"]) == scaled
     response = site.client.post("/v1/datasets", content=content + b"1 2:3:x 2\n")
     assert problem(response, 422)["row"] == 250_001
+
+
+def test_an_upload_that_exhausts_its_readers_memory_is_refused_and_harms_nothing(site):
+    site.upload(FIVE_LINES * 50_000)
+    before = newest(site)
+    readers = [child for child in site.api.family()[1:] if has_loaded(child, "polars")]
+    for reader in set(readers) - set(site.miners()):
+        room = reader.memory_info().data + 2**24
+        reader.rlimit(psutil.RLIMIT_DATA, (room, room))
+    response = site.client.post("/v1/datasets", content=FIVE_LINES * 1_500_000)
+    assert "out of memory" in problem(response, 413)["detail"]
+    assert newest(site) == before
+    assert site.upload(FIVE_LINES * 50_000)["transactions"] == 250_000
 
 
 @pytest.mark.parametrize(

@@ -155,6 +155,17 @@ def test_time_limit_covers_all_of_a_job_s_shards(site, endless):
     assert (job["complete"], job["stop_reason"], job["spec"]["time_limit"]) == (False, "time_limit", 2)
 
 
+def test_long_swarms_in_every_slot_let_short_jobs_through(site, five):
+    swarm = {"algorithm": "bpso", "variant": "published", "min_utility": 1, "swarm": {"iterations": 10**9}}
+    swarms = [site.submit(five, **swarm)["id"] for _ in range(2)]
+    eventually(lambda: running_shards(site) == 2, "both slots to be busy")
+    assert result_of(site, site.mine(five, top_k=2)["id"]) == expected(BASKETS, top_k=2)
+    eventually(lambda: running_shards(site) == 2, "the swarm that gave way to start again")
+    assert [site.job(job)["retries"] for job in swarms] == [0, 1]
+    for job in swarms:
+        site.client.delete(f"/v1/jobs/{job}")
+
+
 def test_a_long_job_fills_every_core_and_still_lets_short_ones_through(site, five, endless):
     long_jobs = [site.submit(endless, **ENDLESS)["id"] for _ in range(2)]
     eventually(lambda: running_shards(site) == 2, "both slots to be busy")

@@ -114,8 +114,9 @@ def _thresholds(data: Dataset, spec: Spec, allowed: Bools, notes: list[str]) -> 
         ids = find_items(data, list(given), "item_thresholds")
         own |= {item: _units(value, data) for item, value in zip(ids, given.values(), strict=True)}
     if least is None and (missing := sorted(set(np.flatnonzero(allowed).tolist()) - own.keys())):
+        example = data.items["key"][missing[0]]
         raise SpecError(
-            f"item_thresholds leaves out {len(missing):,} of the items, such as {data.items['key'][missing[0]]!r}. "
+            f"item_thresholds leaves out {len(missing):,} of the items, such as {example!r}. "
             "Give glmau as the threshold of the rest.",
             field="glmau",
         )

@@ -59,6 +59,7 @@ class Importer:
             try:
                 return process.submit(_read, reading, self._settings, owner, paths, options).result()
             except (BrokenProcessPool, MemoryError):
+                process.shutdown(wait=False)  # One that survived may be left with no room to work in.
                 raise LimitError(_TOO_LARGE, field="file") from None
             finally:
                 self._idle.put(process)
@@ -74,7 +75,7 @@ class Importer:
                 process.submit(int).result()
             except Empty:
                 return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, (self._settings,))
-            except BrokenProcessPool:
+            except RuntimeError:  # It has died, or was shut down.
                 continue
             return process
 

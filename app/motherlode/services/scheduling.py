@@ -84,3 +84,16 @@ class Cluster:
         lanes = Counter(shard.job_id for shard in self.running if shard.kind == "branch")
         stranded = any(job.id != job_id and not job.running for job in self.backlog)
         return stranded or self.any_wait > _PATIENCE or lanes[job_id] > min(lanes.values(), default=0) + 1
+
+
+def swarm_makes_way(connection: Connection, job_id: str) -> bool:
+    """Whether this swarm should start again later, because swarms hold every slot and an exact job waits.
+
+    A swarm cannot pause, but its seed makes a repeat the same. Only the newest gives way, so all end.
+    """
+    snapshot = Cluster.read(connection)
+    swarms = [shard.job_id for shard in snapshot.running if shard.spec["algorithm"] != "exact"]
+    if len(swarms) < max(len(snapshot.slots), 2) or job_id != max(swarms):
+        return False
+    waiting = cluster.jobs_with_queued_shards(connection, started=False, limit=100)
+    return any(job.spec["algorithm"] == "exact" and not job.experiment_id for job in waiting)

@@ -19,7 +19,7 @@ from motherlode.services.board import Board
 from motherlode.services.context import Service
 from motherlode.services.logs import log, log_outage
 from motherlode.services.processes import be_first_to_go, is_child_of, memory_on_hand
-from motherlode.services.scheduling import Cluster, Pause
+from motherlode.services.scheduling import Cluster, Pause, swarm_makes_way
 from motherlode.store import cluster, shards, tables
 from motherlode.store.shards import Lease, LeaseLostError
 
@@ -160,6 +160,17 @@ class Slot:
                 snapshot = Cluster.read(connection)
             if pause := snapshot.decide(job.id, slices, threads_capped=job.spec["threads"] is not None):
                 _pause(run, pause)
+        elif self._is_long_swarm(run):
+            with self.service.database.read() as connection:
+                makes_way = swarm_makes_way(connection, job.id)
+            if makes_way:
+                release(self.service, run.lease.held, crashed=False)
+                control.cancel()
+
+    def _is_long_swarm(self, run: Run) -> bool:
+        is_swarm = run.lease.job.spec["algorithm"] != "exact"
+        is_long = time.monotonic() - run.began > self.service.settings.slice_seconds
+        return is_swarm and is_long and (run.phase or run.control.phase) == "mining"
 
     def _slices(self, run: Run) -> float:
         """How long the search has run. A pause repeats the set-up, so a slice is well longer than that."""

@@ -36,8 +36,8 @@ def any_shard(connection: Connection) -> bool:
 
 
 def running_shards(connection: Connection) -> Sequence[Record]:
-    columns = select(shards.c.job_id, shards.c.kind, shards.c.worker, shards.c.threads)
-    return connection.execute(columns.where(shards.c.state == "running")).all()
+    columns = select(shards.c.job_id, shards.c.kind, shards.c.worker, shards.c.threads, jobs.c.spec)
+    return connection.execute(columns.join_from(shards, jobs).where(shards.c.state == "running")).all()
 
 
 def jobs_with_queued_shards(connection: Connection, *, started: bool, limit: int) -> Sequence[Record]:
