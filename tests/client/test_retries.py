@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -42,12 +43,14 @@ class Relay(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def through_proxy(site):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as proxy:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as proxy, ExitStack() as clients:
         threading.Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
 
         def connect(target, faults, **options):
             proxy.site, proxy.target, proxy.faults = site, target, faults
-            return motherlode.Client(f"http://127.0.0.1:{proxy.server_port}", **options)
+            return clients.enter_context(
+                motherlode.Client(f"http://127.0.0.1:{proxy.server_port}", **options)
+            )
 
         yield connect
         proxy.shutdown()

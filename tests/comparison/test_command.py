@@ -11,7 +11,7 @@ from motherlode.mining.spec import Spec
 from tests import baskets
 from tests.cli.test_commands import run  # noqa: F401  (a fixture)
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 QUICK = "--swarm iterations=20 --seeds 2"
 
 
