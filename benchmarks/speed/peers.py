@@ -34,6 +34,7 @@ SPMF_FAMILIES = [
     ("THUI", "TKO"),
     ("EFIM-Closed", "HMinerClosed", "CLSMiner", "CHUI-Miner"),
 ]
+SEQUENTIAL = ", one thread"
 # DPHIM needs 19 GB for this case.
 TOO_LARGE_FOR_DPHIM = {"ecommerce"}
 
@@ -69,6 +70,7 @@ class Peers:
         if case["group"] != "utility":
             return
         if self.run.dphim and case["id"] not in TOO_LARGE_FOR_DPHIM:
+            yield "DPHIM", f"efim{SEQUENTIAL}"
             yield "DPHIM", "efim"
             if named != "EFIM" or everything:
                 yield "DPHIM", "fhm"
@@ -105,7 +107,7 @@ class Peers:
 
     def _dphim(self, algorithm: str, source: Path, target: Path, threshold: object, cap: float) -> float:
         """The whole process, less one with nothing to do. Its own clock omits writing, so that is a floor."""
-        idle = self._idle_dphim
+        idle = 0 if algorithm.endswith(SEQUENTIAL) else self._idle_dphim
         printed, seconds = timed(self._run_dphim, algorithm, source, target, threshold, cap + idle)
         own = re.search(r"Total time ~: (\d+) ms", printed)
         return max(seconds - idle, int(own[1]) / 1000 if own else 0, 0.001)
@@ -118,9 +120,11 @@ class Peers:
         return min(timed(self._run_dphim, "efim", source, target, 1, 30)[1] for _ in range(3))
 
     def _run_dphim(self, algorithm: str, source: Path, target: Path, threshold: object, cap: float) -> str:
-        flags = ["-a", algorithm, "-t", available_cores(), "-i", source, "-o", target, "-m", threshold]
+        name = algorithm.removesuffix(SEQUENTIAL)
+        flags = ["-a", name, "-t", available_cores(), "-i", source, "-o", target, "-m", threshold]
         # Its default scheduler is for machines of several NUMA nodes, and may crash on others.
-        command = [*shlex.split(self.run.dphim or ""), "-s", "local", *map(str, flags)]
+        scheduler = "local" if name == algorithm else "sp"
+        command = [*shlex.split(self.run.dphim or ""), "-s", scheduler, *map(str, flags)]
         done = subprocess.run(command, capture_output=True, text=True, timeout=cap, preexec_fn=_limit_memory)
         if done.returncode:
             raise PeerFailedError(_cause(done.stderr, done.returncode))

@@ -9,6 +9,7 @@ import polars as pl
 
 from motherlode.errors import InputError
 from motherlode.formats.options import ReadLimits
+from motherlode.formats.readers.distinct import number_texts
 from motherlode.formats.readers.grid import HEAD_ROWS, Grid, check_width, distinct_names, trimmed
 from motherlode.formats.readers.sources import quoted
 
@@ -91,9 +92,16 @@ def parquet_grid(data: bytes, limits: ReadLimits) -> Grid:
         with _parquet_damage_reported():
             for batch in file.iter_batches(size, columns=[names[n] for n in wanted]):
                 batch.validate(full=True)
-                yield [pl.Series(batch.column(names[n])) for n in wanted]
+                yield [_from_arrow(batch.column(names[n])) for n in wanted]
 
     return TypedGrid(names, load)
+
+
+def _from_arrow(column: Any) -> pl.Series:
+    """Polars would make a dictionary a categorical, which hashes all of it again for every block."""
+    if hasattr(column, "dictionary"):
+        return pl.Series(column.dictionary).gather(pl.Series(column.indices))
+    return pl.Series(column)
 
 
 @contextmanager
@@ -157,6 +165,14 @@ def _is_plain(column: pl.Series) -> bool:
 
 
 def _as_text(column: pl.Series) -> pl.Series:
+    if len(column) and (column.dtype.is_float() or column.dtype.is_temporal()):
+        # These are slow to spell and much repeated, so each is spelt once.
+        numbers, firsts = number_texts(column)
+        return _spelt(column.gather(firsts)).gather(numbers)
+    return _spelt(column)
+
+
+def _spelt(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         # pandas holds whole numbers as floats once one is missing, and item 17850.0 is item 17850.
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
