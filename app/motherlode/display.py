@@ -8,6 +8,8 @@ from decimal import Decimal
 from html import escape
 from typing import TYPE_CHECKING, Any, Self
 
+from motherlode.wording import counted
+
 if TYPE_CHECKING:
     import polars as pl
     from rich.table import Table
@@ -34,10 +36,6 @@ _LEAST_LIST_WIDTH = 20
 def printable(text: str) -> str:
     """Users' text with its control characters spelled out, so that it cannot steer a terminal."""
     return _CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @dataclass(frozen=True)

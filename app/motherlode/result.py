@@ -24,6 +24,7 @@ from motherlode.mining.itemsets import Itemsets, Ranking, chunks
 from motherlode.mining.keys import find_items
 from motherlode.mining.outcome import Outcome, StopReason
 from motherlode.mining.spec import Spec
+from motherlode.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -169,7 +170,7 @@ class Result:
     def _narrowed(self, part: Itemsets) -> Self:
         if len(part) == len(self):
             return self
-        note = f"Narrowed to {len(part):,} of {display.counted(len(self), 'itemset')}."
+        note = f"Narrowed to {len(part):,} of {counted(len(self), 'itemset')}."
         return replace(self, _ranking=part, notes=(*self.notes, note))
 
     def short_list(self, size: int = SHOWN_ROWS, *, candidates: int = CANDIDATES) -> Self:

@@ -9,6 +9,7 @@ import motherlode
 from motherlode.cli import flags
 from motherlode.cli.arguments import Catalog, File, Output, Quiet, Rows, Sample, input_path, source
 from motherlode.errors import InputError
+from motherlode.wording import counted
 
 SELECTION = ("level", "since", "until", "where")
 
@@ -89,7 +90,7 @@ def transactions(
         filled = [column for column in found if column.null_count() < found.height]
         out.console().print(display.as_table([display.Column.of(column) for column in filled]))
     shown = f", the first {found.height:,} shown" if found.height < count else ""
-    for line in [f"{display.counted(count, 'transaction')}{shown}.", *notes]:
+    for line in [f"{counted(count, 'transaction')}{shown}.", *notes]:
         out.say(line, stderr=bool(output))
 
 

@@ -13,6 +13,7 @@ from rich.text import Text
 from motherlode import display
 from motherlode.cli.flags import flag, in_flags, spec_fields
 from motherlode.errors import InputError
+from motherlode.wording import counted
 
 if TYPE_CHECKING:
     from motherlode.formats.writers import ResultFormat
@@ -52,7 +53,7 @@ def _each(value: Any) -> list[Any]:
 
 
 def echo_import(report: Mapping[str, Any]) -> None:
-    sizes = ", ".join(display.counted(report[f"{noun}s"], noun) for noun in ("transaction", "item"))
+    sizes = ", ".join(counted(report[f"{noun}s"], noun) for noun in ("transaction", "item"))
     say(f"Read {sizes}, total utility {report['total_utility']} ({report['value']}).")
     if report["mapping"]:
         say(f"Columns: {as_flags(report['mapping'])}", "dim")
@@ -60,14 +61,14 @@ def echo_import(report: Mapping[str, Any]) -> None:
         rows = ", ".join(map(str, skipped["rows"])) + (
             ", ..." if skipped["count"] > len(skipped["rows"]) else ""
         )
-        say(f"Skipped {display.counted(skipped['count'], 'row')} ({rows}): {skipped['reason']}", "yellow")
+        say(f"Skipped {counted(skipped['count'], 'row')} ({rows}): {skipped['reason']}", "yellow")
     for name, remark in (
         ("returns", "of negative value, kept as returns or losses"),
         ("rounded_lines", "rounded to six decimals"),
         ("total_mismatches", "with a total that is not the sum of the utilities"),
     ):
         if report[name]:
-            say(f"{display.counted(report[name], 'line')} {remark}.", "yellow")
+            say(f"{counted(report[name], 'line')} {remark}.", "yellow")
     for note in report["notes"]:
         say(note, "yellow")
 

@@ -9,7 +9,7 @@ from motherlode.formats.readers.amounts import Amounts, Money, to_money
 from motherlode.formats.readers.catalog import Catalog
 from motherlode.formats.readers.coded import Coded
 from motherlode.formats.readers.distinct import run_starts
-from motherlode.formats.readers.ledger import Ledger, counted
+from motherlode.formats.readers.ledger import Ledger
 from motherlode.formats.readers.lines import Lines
 from motherlode.formats.readers.overlap import together
 from motherlode.formats.readers.report import ImportReport, LargeBasket
@@ -17,6 +17,7 @@ from motherlode.formats.readers.sources import listing, quoted
 from motherlode.mining.arrays import Int32s, Int64s
 from motherlode.mining.dataset import ITEM_SCHEMA, TAG_SCHEMA, TRANSACTION_SCHEMA, Dataset
 from motherlode.mining.keys import natural_order
+from motherlode.wording import counted
 
 _LARGEST_BASKETS = 5
 

@@ -11,12 +11,13 @@ from motherlode.formats.readers.amounts import Amounts
 from motherlode.formats.readers.body import Body
 from motherlode.formats.readers.coded import TEXT
 from motherlode.formats.readers.distinct import run_starts
-from motherlode.formats.readers.ledger import Ledger, counted
+from motherlode.formats.readers.ledger import Ledger
 from motherlode.formats.readers.lines import Lines
 from motherlode.formats.readers.mapping import Mapping
 from motherlode.formats.readers.sources import listing, quoted
 from motherlode.formats.readers.times import DAY, NO_TIME
 from motherlode.mining.arrays import Int64s
+from motherlode.wording import counted
 
 _SAMPLE_LINES = 20_000
 _BEYOND_CHANCE = 5

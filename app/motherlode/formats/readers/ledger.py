@@ -27,7 +27,3 @@ class Ledger:
             entry = self.skipped.setdefault(reason, SkippedRows(reason=reason, count=0, rows=[]))
             entry.count += len(rows)
             entry.rows = [*entry.rows, *rows[:SAMPLE_ROWS].tolist()][:SAMPLE_ROWS]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

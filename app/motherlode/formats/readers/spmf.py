@@ -14,13 +14,14 @@ from motherlode.errors import InputError
 from motherlode.formats.options import ReadLimits
 from motherlode.formats.readers.amounts import Amounts, plain_amounts
 from motherlode.formats.readers.coded import TEXT, Coded, Coder, joined
-from motherlode.formats.readers.ledger import SAMPLE_ROWS, Ledger, counted
+from motherlode.formats.readers.ledger import SAMPLE_ROWS, Ledger
 from motherlode.formats.readers.lines import Lines
 from motherlode.formats.readers.sources import quoted
 from motherlode.formats.readers.text import Text, lines_of
 from motherlode.formats.readers.times import from_epoch
 from motherlode.formats.readers.whole_numbers import WholeLines, read_whole_lines
 from motherlode.mining.arrays import Bools, Int32s, Int64s, offsets_of
+from motherlode.wording import counted
 
 _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 # Loose enough that a file with mistakes is still known for SPMF, and told of them.

@@ -12,12 +12,13 @@ from motherlode.formats.readers.coded import TEXT, Coded
 from motherlode.formats.readers.distinct import number_texts, run_starts
 from motherlode.formats.readers.grid import Grid
 from motherlode.formats.readers.layout import find_layout
-from motherlode.formats.readers.ledger import SAMPLE_ROWS, Ledger, counted
+from motherlode.formats.readers.ledger import SAMPLE_ROWS, Ledger
 from motherlode.formats.readers.lines import Lines
 from motherlode.formats.readers.mapping import Mapping, map_columns
 from motherlode.formats.readers.sources import quoted
 from motherlode.formats.readers.times import NO_TIME, read_times, with_clock
 from motherlode.mining.arrays import Bools, Int32s, Int64s
+from motherlode.wording import counted
 
 # The share of labelled lines that must have a code for the code to be the item's key.
 _FILLED_IN = 0.9
