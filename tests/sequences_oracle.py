@@ -33,7 +33,7 @@ def histories(sales):
     return [sorted(own.items()) for own in by_customer.values()]
 
 
-def best_occurrences(history, max_gap=None):
+def best_occurrences(history, max_gap=None, max_length=99):
     """By pattern, its greatest value."""
     best = {}
 
@@ -41,7 +41,7 @@ def best_occurrences(history, max_gap=None):
         for place, (day, basket) in enumerate(rest):
             if pattern and max_gap is not None and day - last_day > Fraction(max_gap):
                 break
-            for size in range(1, len(basket) + 1):
+            for size in range(1, min(len(basket), max_length - sum(map(len, pattern))) + 1):
                 for items in combinations(sorted(basket), size):
                     longer, worth = (*pattern, items), value + sum(basket[item] for item in items)
                     best[longer] = max(best.get(longer, worth), worth)
@@ -51,11 +51,11 @@ def best_occurrences(history, max_gap=None):
     return best
 
 
-def values(sales, max_gap=None):
+def values(sales, max_gap=None, max_length=99):
     """By pattern, what it is worth to each customer who bought it."""
     found = {}
     for history in histories(sales):
-        for pattern, value in best_occurrences(history, max_gap).items():
+        for pattern, value in best_occurrences(history, max_gap, max_length).items():
             found.setdefault(pattern, []).append(value)
     return found
 
@@ -67,13 +67,13 @@ def sequences(sales, categories=None, **spec):
         positive = sum(max(value, 0) for _, _, basket in sales for value in basket.values())
         least = Fraction(spec["min_utility_share"]) * positive
     rows = []
-    for pattern, each in values(sales, spec.get("max_gap")).items():
+    for pattern, each in values(sales, spec.get("max_gap"), spec.get("max_length", 99)).items():
         items = [item for step in pattern for item in step]
         kinds = {(categories or {}).get(item) for item in items} - {None}
         if (
             sum(each) >= least
             and len(each) >= max(spec.get("min_support", 1), spec.get("min_customers", 1))
-            and spec.get("min_length", 1) <= len(items) <= spec.get("max_length", len(items))
+            and spec.get("min_length", 1) <= len(items)
             and len(pattern) >= spec.get("min_steps", 1)
             and (len(set(items)) == len(items) or not spec.get("distinct_items"))
             and set(spec.get("include", ())) <= set(items)

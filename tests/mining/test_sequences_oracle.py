@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from motherlode.analyses.sequences.mining import deep_paths, searcher, stages
 from motherlode.analyses.solver import solve
 from motherlode.analyses.spec import Spec
+from motherlode.core import sequences
 from motherlode.sdk.result import Result
 from tests import sequences_oracle as oracle
 from tests.mining.steering import every_way
@@ -63,6 +64,8 @@ def check(seed, monkeypatch):
     monkeypatch.setattr(stages, "_SECONDS_A_STAGE", draw.choice([0, 99, 99]))
     monkeypatch.setattr(deep_paths, "_SPARE_ROOM", draw.choice([0, 0, 999]))
     monkeypatch.setattr(deep_paths, "_NEAR", 1)
+    monkeypatch.setattr(stages, "_LEADING_ITEMS", draw.choice([1, 2, 2, 256]))
+    monkeypatch.setattr(sequences, "_LINES_AT_A_TIME", draw.choice([1, 5, 999]))
     keys = sorted({key for _, _, basket in sales for key in basket})
     categories = {key: draw.choice("xy") for key in keys[1:]} | {"a": "x"}
     spec = question(draw, keys, max(abs(value) for _, _, basket in sales for value in basket.values()))
@@ -112,6 +115,25 @@ def test_masks_of_every_width(monkeypatch, items):
     for least in (100, 330):
         found = Result.of(solve(oracle.dataset_of(sales), Spec(find="sequences", min_utility=least)))
         assert found.to_polars().rows() == oracle.sequences(sales, min_utility=least)
+
+
+@pytest.mark.parametrize("spec", [{}, {"distinct_items": True}, {"min_support": 3}, {"include": ["k29"]}])
+def test_long_rows_after_a_stage_of_leading_items(monkeypatch, spec):
+    """Its finds are found again, and so are those of a stage that is left unfinished."""
+    monkeypatch.setattr(stages, "_LEADING_ITEMS", 6)
+    monkeypatch.setattr(stages, "_LEADING_LENGTH", 1)
+    draw, keys = random.Random(1), [f"k{n:02}" for n in range(30)]
+    sales = [
+        (customer, day, {key: draw.randint(-2, 9) for key in draw.sample(keys, 14)})
+        for customer in range(1, 5)
+        for day in range(3)
+    ]
+    spec = spec | {"top_k": 5, "max_length": 3}
+    expected = oracle.sequences(sales, **spec)
+    for seconds in (0, 99):
+        monkeypatch.setattr(stages, "_SECONDS_A_STAGE", seconds)
+        for outcome in every_way(oracle.dataset_of(sales), spec | {"find": "sequences"}, draw):
+            assert Result.of(outcome).to_polars().rows() == expected
 
 
 def test_a_long_history_is_searched_with_few_of_its_nodes_in_memory(monkeypatch):

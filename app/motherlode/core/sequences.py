@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from motherlode.core.arrays import Bools, Int32s, Int64s, take_rows
+from motherlode.core.arrays import Bools, Int32s, Int64s, offsets_of, take_rows
+from motherlode.core.checkpoints import checkpoint
 from motherlode.core.dataset import Dataset
 from motherlode.core.errors import SpecError
 from motherlode.core.messages import Message
+from motherlode.core.ordering import stable_order
 
 MICROSECONDS_A_DAY = 86_400_000_000
+_LINES_AT_A_TIME = 2**15  # So that the temporaries stay in the cache.
 
 
 def is_sequence_file(data: Dataset) -> bool:
@@ -53,8 +57,7 @@ class Sequences:
             customers = rows if data.customer_ids is None else data.customer_ids
             column = data.transactions["time"].to_physical()
             rows, times = rows[column.is_not_null().to_numpy()], column.fill_null(0).to_numpy()
-            rows = rows[np.argsort(times[rows], kind="stable")]
-            rows = rows[np.argsort(customers[rows], kind="stable")]
+            rows = rows[stable_order(customers[rows], times[rows])]
         else:
             column = data.transactions["customer"]
             customers = (column != column.shift()).fill_null(True).cum_sum().to_numpy()
@@ -84,6 +87,20 @@ def _steps(data: Dataset, rows: Int64s, opens_step: Bools) -> tuple[Int64s, Int3
     """These transactions' lines, with those of one step and item added up."""
     if opens_step.all() and np.array_equal(rows, np.arange(data.transaction_count)):
         return data.offsets, data.item_ids, data.utilities
+    firsts = np.flatnonzero(np.append(opens_step, True))
+    before = offsets_of(np.diff(data.offsets)[rows])[firsts]
+    offsets, item_ids, utilities = np.zeros_like(firsts), *map(np.empty_like, (data.item_ids, data.utilities))
+    cuts = np.flatnonzero(np.diff(before[:-1] // _LINES_AT_A_TIME, prepend=-1, append=-1))
+    for first, stop in pairwise(cuts):
+        checkpoint()
+        own, filled = slice(firsts[first], firsts[stop]), offsets[first]
+        starts, ids, values = _merged(data, rows[own], opens_step[own])
+        offsets[first : stop + 1] = filled + starts
+        item_ids[filled : offsets[stop]], utilities[filled : offsets[stop]] = ids, values
+    return offsets, item_ids[: offsets[-1]], utilities[: offsets[-1]]
+
+
+def _merged(data: Dataset, rows: Int64s, opens_step: Bools) -> tuple[Int64s, Int32s, Int64s]:
     offsets, lines = take_rows(data.offsets, rows)
     if opens_step.all():
         return offsets, data.item_ids[lines], data.utilities[lines]

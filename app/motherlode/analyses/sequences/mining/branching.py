@@ -25,8 +25,10 @@ def branch_out(search: SequenceSearch, node: SequenceNode) -> None:
     for n in range(_file_offers(search, node)):
         branches[count] = branches[n]
         count += _weigh(search, node, branches[count])
-    node.column_count = 0
-    if count and tabulate(search, node):
+    node.item_count = search.item_count if count else 0
+    copy(search.items, node.item_count, node.items)
+    node.has_columns = count > 0 and tabulate(search, node)
+    if node.has_columns:
         weighed, count = count, 0
         for n in range(weighed):
             branches[count] = branches[n]

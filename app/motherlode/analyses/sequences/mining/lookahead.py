@@ -55,9 +55,9 @@ def tabulate(search: SequenceSearch, node: SequenceNode) -> bool:
     ):
         return False
     column_of, table, lines, ends = search.column_of, search.table, node.lines, search.ends
-    node.column_count, words, later = columns, _mask_words(columns), search.later
+    words, later = _mask_words(columns), search.later
     for column in range(columns):
-        node.columns[column], column_of[search.items[column]] = search.items[column], column
+        column_of[node.items[column]] = column
     clear(table, rows * words * WORDS_A_MASK)
     width, table_row, opens_row = words * WORDS_A_MASK, search.table_row, search.opens_row
     line_up(search, ends)
@@ -83,7 +83,7 @@ def tabulate(search: SequenceSearch, node: SequenceNode) -> bool:
 @step
 def find_useful(search: SequenceSearch, node: SequenceNode, branch: Extension, useful: Words) -> bool:
     """Set the bits of the columns that a wanted pattern of this branch may hold. False if there is none."""
-    words = _mask_words(node.column_count)
+    words = _mask_words(node.item_count)
     # Most nodes have one word, and a constant makes their loops much shorter.
     return (
         _rounds(search, node, branch, useful, 1)
@@ -97,7 +97,7 @@ def _rounds(search: SequenceSearch, node: SequenceNode, branch: Extension, usefu
     count, bound = _list_rows(search, node, branch, words)
     wanted = least_wanted(search, search.length + 2)
     for word in range(words):
-        columns = node.column_count - 64 * word
+        columns = node.item_count - 64 * word
         useful[word] = -1 if columns >= 64 else (1 << columns) - 1
     while bound >= wanted:
         search.work += 4 * count * words

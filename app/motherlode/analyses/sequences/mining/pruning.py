@@ -5,6 +5,7 @@ Most drafts die after one pass over the parent's lines, before any is copied.
 
 from motherlode.analyses.sequences.mining.rows import line_up
 from motherlode.analyses.sequences.mining.state import (
+    BELOW_SIGN,
     End,
     Extension,
     ItemBound,
@@ -22,7 +23,7 @@ from motherlode.kernels.vectors import choose, prefetch
 _WORTH_A_ROUND = 8
 # With more lines than this to an end, a loop for each row is the quicker way to tally.
 _LONG_ROW = 16
-_ENDS_AHEAD = 6
+_ENDS_AHEAD, _LINES_AHEAD = 3, 32
 
 
 @step
@@ -32,7 +33,7 @@ def draft(search: SequenceSearch, node: SequenceNode, branch: Extension, lines: 
     search.line_count, search.end_count = branch.size, branch.end - branch.first
     search.is_lined_up = False
     _note_missing(search)
-    is_copied = node.column_count > 0
+    is_copied = node.has_columns != 0
     if is_copied:
         _keep_useful(search, node, branch)
         if not _sift(search, source, given, lines):
@@ -44,8 +45,10 @@ def draft(search: SequenceSearch, node: SequenceNode, branch: Extension, lines: 
     while True:
         before = search.line_count
         search.work += 2 * (before + search.end_count)
-        if before > _LONG_ROW * search.end_count:
+        items, item_count = (search.items, search.item_count) if is_copied else (node.items, node.item_count)
+        if before > _LONG_ROW * search.end_count and before > item_count:
             _tally_by_row(search, source, given)
+            _list_tallied(search, items, item_count)
         else:
             _tally_lined_up(search, source, given)
         tallied = search.item_count
@@ -63,8 +66,8 @@ def draft(search: SequenceSearch, node: SequenceNode, branch: Extension, lines: 
 @inline
 def _keep_useful(search: SequenceSearch, node: SequenceNode, branch: Extension) -> None:
     kept, items, useful, count = search.kept, search.items, node.useful + branch.useful, 0
-    for column in range(node.column_count):
-        item, keep = node.columns[column], useful[column >> 6] >> (column & 63) & 1
+    for column in range(node.item_count):
+        item, keep = node.items[column], useful[column >> 6] >> (column & 63) & 1
         kept[item], items[count], count = keep, item, count + keep
     search.item_count = count
 
@@ -93,16 +96,26 @@ def _note_missing(search: SequenceSearch) -> None:
 
 @step
 def _tally_by_row(search: SequenceSearch, lines: Line, ends: End) -> None:
-    bounds, items, count = search.item_bounds, search.items, search.end_count
-    item_count = n = 0
+    """It lists no items, since where each went would have to wait for the sums of the one before."""
+    bounds, count, n = search.item_bounds, search.end_count, 0
     while n < count:
-        prefetch(lines[ends[min(n + _ENDS_AHEAD, count - 1)].start])
+        ahead = ends[min(n + _ENDS_AHEAD, count - 1)]
+        for place in range(ahead.start, min(ahead.stop, ahead.start + _LINES_AHEAD), 2):
+            prefetch(lines[place])
         start, stop, most = ends[n].start, ends[n].stop, 0
         while n < count and ends[n].stop == stop:
             most, n = max(most, ends[n].most), n + 1
         for place in range(start, stop):
-            item_count += _tally(lines[place], most, bounds, items + item_count)
-    search.item_count = item_count
+            _tally(lines[place], most, bounds)
+
+
+@inline
+def _list_tallied(search: SequenceSearch, among: Ids, count: int) -> None:
+    bounds, items, listed = search.item_bounds, search.items, 0
+    for n in range(count):
+        items[listed] = item = among[n]
+        listed += bounds[item].rows > 0
+    search.item_count = listed
 
 
 @step
@@ -112,16 +125,18 @@ def _tally_lined_up(search: SequenceSearch, lines: Line, ends: End) -> None:
     item_count = row = 0
     for n in range(search.line_count):
         row += opens_row[n]
-        item_count += _tally(lines[n + rows[row].offset], rows[row].most, bounds, items + item_count)
+        line = lines[n + rows[row].offset]
+        items[item_count] = line.item
+        item_count += _tally(line, rows[row].most, bounds)
     search.item_count = item_count
 
 
 @inline
-def _tally(line: Line, most: int, bounds: ItemBound, listed: Ids) -> int:
-    """Returns 1 if its item is new. It is written to `listed` in any case."""
-    item, last, own = line.item, line.last, line.own
+def _tally(line: Line, most: int, bounds: ItemBound) -> int:
+    """Returns 1 if its item is new."""
+    item, last, own = line.item, line.own >> 63, line.own & BELOW_SIGN
     bound = bounds[item]
-    rows, listed[0] = bound.rows, item
+    rows = bound.rows
     bound.most, bound.own, bound.rows = bound.most + (most & last), bound.own + own, rows - last
     return (rows == 0) & last
 

@@ -42,7 +42,9 @@ def build_root(search: SequenceSearch, histories: Histories, whole: SequenceNode
                 line, item = whole.lines[size], histories.item_ids[source]
                 line.value, line.item, line.step = histories.utilities[source], item, step
                 size += histories.allowed[item]
-        most = _look_back(histories, customer, whole.lines[start], size - start, terms.is_short)
+        most, peak = _look_back(histories, customer, whole.lines[start], size - start, terms.is_short)
+        if terms.is_short:
+            most = min(most, terms.conditions.max_length * peak)
         is_wanted = size > start
         for n in range(terms.required_count):
             is_wanted &= histories.later_buyer[terms.required[n]] == customer
@@ -56,17 +58,20 @@ def build_root(search: SequenceSearch, histories: Histories, whole: SequenceNode
 
 
 @inline
-def _look_back(histories: Histories, customer: int, lines: Line, count: int, is_short: int) -> int:
-    """Set `own` and `last` in one customer's lines, and return their positive value."""
-    total = 0
+def _look_back(
+    histories: Histories, customer: int, lines: Line, count: int, is_short: int
+) -> tuple[int, int]:
+    """Set `own` in one customer's lines, and return their positive value, and the greatest."""
+    total = peak = 0
     for place in range(count - 1, -1, -1):
         line = lines[place]
         is_last = histories.later_buyer[line.item] != customer
         later = histories.later_best[line.item] if is_short and not is_last else 0
-        line.own, line.last = max(line.value - later, 0), -is_last
-        histories.later_buyer[line.item], histories.later_best[line.item] = customer, later + line.own
-        total += max(line.value, 0)
-    return total
+        own = max(line.value - later, 0)
+        line.own = own | -is_last << 63
+        histories.later_buyer[line.item], histories.later_best[line.item] = customer, later + own
+        total, peak = total + max(line.value, 0), max(peak, line.value)
+    return total, peak
 
 
 @kernel

@@ -59,6 +59,8 @@ class Root:
             lines=self.node.held.lines,
             ends=np.empty(self._customers, dtype_of(End)),
             branches=np.zeros(1, dtype_of(Extension)),
+            items=np.arange(self.items, dtype=np.int32),
+            item_count=self.items,
         )
         search.bar, search.bar_length = bar
         build_root(search, histories, whole, self.node)
@@ -74,7 +76,7 @@ class Root:
             ends=np.empty(2 * room + 1, dtype_of(End)),
             branches=np.empty(codes, dtype_of(Extension)),
             pending=np.empty(codes, np.uint8),
-            columns=np.empty(MOST_COLUMNS, np.int32),
+            items=np.empty(min(room, self.items), np.int32),
             useful=np.empty(2 * MOST_COLUMNS * MASK_WORDS, np.int64),
         )
 

@@ -1,7 +1,8 @@
-"""One search, in stages by the length of the patterns.
+"""One search, in stages that each set a bar for the next.
 
 A search for the k best starts with no bar, and may dive into the subsets of one long sequence for ages before
-the bar catches up. Short patterns are quick, and set a bar for the longer. No length is in two stages.
+the bar catches up. So the short patterns of a few leading items come first, which often set nearly the
+last bar at a small part of the cost. Then come those of all items, by length. The collector drops repeats.
 """
 
 import time
@@ -15,11 +16,13 @@ from motherlode.analyses.search.extensions import Extensions, search_extensions
 from motherlode.analyses.search.passes import Passes
 from motherlode.analyses.sequences.mining.collector import SequenceCollector
 from motherlode.analyses.sequences.mining.searcher import Root, SequenceSearcher
+from motherlode.core.arrays import Bools
 from motherlode.core.control import Control
 from motherlode.core.sequences import Sequences
 
-_LENGTHS = (2, 4, 8, 16)
-# A stage cannot pause, and is left to the last one if it takes longer than this.
+_LEADING_ITEMS, _LEADING_LENGTH = 256, 3
+_LENGTHS: tuple[int, ...] = (2, 4, 8, 16)
+# A stage cannot pause, and is left to the last one if its search takes longer than this.
 _SECONDS_A_STAGE = 2.0
 _PROGRESS_A_STAGE = 0.05
 
@@ -35,38 +38,53 @@ class Stages:
         self._sequences, self._best = Sequences.of(problem.data), SequenceCollector(problem)
 
     def search(self, shard: bytes | None) -> Findings:
-        problem, best = self._problem, self._best
+        problem, best, passes = self._problem, self._best, self._passes
         if shard:
             self._reached = shard[0]
         elif not problem.overflows:
-            for length in _LENGTHS:
-                if length >= problem.max_length or not self._search_up_to(length):
-                    break
-        if self._passes.timed_out:
-            return Findings(best.ranking(), "time_limit", self._passes.stats)
-        tasks = self._begin(problem.max_length, SequenceCollector(problem) if shard else best)
+            self._search_early_stages()
+        if passes.timed_out:
+            return Findings(best.ranking(), "time_limit", passes.stats)
+        tasks = self._begin(problem, gives_finds=not shard)
         found = search_extensions(
-            self._passes, shard[1:] if shard else tasks, best, self._control, problem.overflows
+            passes, shard[1:] if shard else tasks, best, self._control, problem.overflows
         )
         return replace(found, remaining=tuple(bytes([self._reached]) + rest for rest in found.remaining))
 
-    def _begin(self, length: int, collector: SequenceCollector) -> list[Extensions]:
-        """Build the root of the patterns beyond those reached and up to `length`, and give its finds."""
-        shortest = max(self._problem.min_length, self._reached + 1)
-        self._root = Root(
-            replace(self._problem, min_length=shortest, max_length=length), self._sequences, collector.bar
-        )
-        collector.add(self._root.finds)
-        codes = self._root.branches["code"].astype(np.int64)
+    def _search_early_stages(self) -> None:
+        problem, lengths = self._problem, _LENGTHS
+        if problem.allowed.sum() > 2 * _LEADING_ITEMS:
+            length = min(problem.max_length, _LEADING_LENGTH)
+            self._finishes(replace(problem, allowed=_leading_items(problem), max_length=length))
+            if self._best.count >= problem.keep:  # Then there is a bar for so short patterns already.
+                lengths = tuple(longer for longer in lengths if longer > length)
+        for length in lengths:
+            if self._passes.timed_out or length >= problem.max_length:
+                return
+            if not self._finishes(replace(problem, max_length=length)):
+                return
+            self._reached = length
+
+    def _begin(self, stage: Problem, gives_finds: bool = True) -> list[Extensions]:
+        """Build the root of the stage's patterns that are longer than those reached."""
+        vars(self).pop("_root", None)  # First, as each may be as large as the data.
+        shortest = max(stage.min_length, self._reached + 1)
+        self._root = root = Root(replace(stage, min_length=shortest), self._sequences, self._best.bar)
+        if gives_finds:
+            self._best.add(root.finds)
+        codes = root.branches["code"].astype(np.int64)
         return [Extensions([], codes, 1 / len(codes))] if len(codes) else []
 
-    def _search_up_to(self, length: int) -> bool:
-        """Returns whether it finished."""
-        found, deadline = SequenceCollector(self._problem), time.monotonic() + _SECONDS_A_STAGE
-        found.bar = self._best.bar
-        tasks = self._begin(length, found)
-        left = self._passes.run(tasks, found, lambda: time.monotonic() > deadline, _PROGRESS_A_STAGE)
-        if not left or self._passes.timed_out:
-            self._best.take_in(found)
-            self._reached = length
+    def _finishes(self, stage: Problem) -> bool:
+        tasks, deadline = self._begin(stage), time.monotonic() + _SECONDS_A_STAGE
+        left = self._passes.run(tasks, self._best, lambda: time.monotonic() > deadline, _PROGRESS_A_STAGE)
+        self._best.raise_bar()
         return not left
+
+
+def _leading_items(problem: Problem) -> Bools:
+    """Those that make the most money, and those that are required."""
+    data, leading = problem.data, np.zeros_like(problem.allowed)
+    totals = np.where(problem.allowed, np.bincount(data.item_ids, data.utilities, data.item_count), -np.inf)
+    leading[np.argsort(-totals)[:_LEADING_ITEMS]] = leading[problem.required] = True
+    return leading

@@ -16,21 +16,23 @@ from motherlode.kernels.pointers import Bytes, Ids, Int32, Struct, Words, struct
 # The most items, and rows, of a node that `lookahead.py` makes a table of.
 MOST_COLUMNS, MOST_TABLED_ROWS = 256, 8192
 MASK_WORDS = MOST_COLUMNS // 64
+BELOW_SIGN = 2**63 - 1
 
 
 @struct
 class Line(Struct):
     """An item in a step. Lines come by customer, step and item.
 
-    A row always has all of an item's lines from some place on, or none. So sums of `own` and `last` over
-    those need no test for repeats.
+    A row always has all of an item's lines from some place on, or none. So sums of `own` over those, and
+    counts of the last ones, need no test for repeats.
     """
 
     value: int
     own: int
-    """Its positive value. If patterns are short, only how far that is above the item's later lines."""
-    last: int
-    """All ones if the customer never buys the item again, else 0."""
+    """Its positive value. If patterns are short, only how far that is above the item's later lines.
+
+    The sign bit is set if it is *last*: the customer never buys the item again.
+    """
     item: Int32
     step: Int32
 
@@ -78,9 +80,10 @@ class SequenceNode(Struct):
     branch_count: int
     next: int
     steps: int
-    columns: Ids
-    column_count: int
-    """Its items, if it was looked ahead from. Else 0."""
+    items: Ids
+    item_count: int
+    has_columns: int
+    """Whether it was looked ahead from. Then its items are the columns."""
     useful: Words
     """Masks of the columns that each branch's patterns may hold."""
 
