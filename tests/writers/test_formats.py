@@ -2,11 +2,13 @@ import csv
 import gc
 import io
 import json
+import os
 import re
 import zipfile
 from decimal import Decimal
 from fractions import Fraction
 from typing import get_args
+from unittest.mock import Mock
 
 import numpy as np
 import openpyxl
@@ -438,6 +440,15 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_file(path, failing())
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("takes_advice", [True, False])
+def test_a_file_is_replaced_by_large_and_small_pieces_in_order(tmp_path, monkeypatch, takes_advice):
+    if not takes_advice:
+        monkeypatch.setattr(os, "posix_fadvise", Mock(side_effect=OSError), raising=False)
+    (path := tmp_path / "out.csv").write_text("old")
+    write_file(path, pieces := [b"head", *(bytes([n]) * 2**19 for n in range(3)), b"tail"])
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"".join(pieces)]
 
 
 def test_writing_keeps_a_files_permissions_and_links(tmp_path):
