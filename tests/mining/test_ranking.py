@@ -17,12 +17,18 @@ from motherlode.core.checkpoints import supervised_by
 from motherlode.core.errors import LimitError
 from motherlode.core.itemsets import Itemsets
 from motherlode.core.table import chunks
+from motherlode.kernels import ranking as rankings
 from motherlode.kernels.ranking import PackedRanking, order, packed, rank
+from motherlode.kernels.ranking.records import SHELF_SIZE
 
 
 def as_rows(itemsets):
     items = np.split(itemsets.item_ids, itemsets.offsets[1:])
     return [(tuple(items[n]), itemsets.utility[n], itemsets.support[n]) for n in range(len(itemsets))]
+
+
+def sorting_on(threads):
+    return patch.multiple(rankings, THREADS=threads, _WORTH_THREADS=threads)
 
 
 @settings(max_examples=150)
@@ -34,8 +40,9 @@ def as_rows(itemsets):
     largest=st.sampled_from([0, 3, 1000, 2**60]),
     measure=st.sampled_from(["utility", "average_utility", "support"]),
     longest_run=st.sampled_from([16, order.LONGEST_RUN]),
+    threads=st.integers(1, 4),
 )
-def test_order(seed, count, item_count, longest, largest, measure, longest_run):
+def test_order(seed, count, item_count, longest, largest, measure, longest_run, threads):
     draw = random.Random(seed)
     count = min(count, 60_000 // longest)
     lengths = [draw.randint(1, min(longest, item_count)) for _ in range(count)]
@@ -60,7 +67,7 @@ def test_order(seed, count, item_count, longest, largest, measure, longest_run):
     expected = sorted(rows, key=key)[:1400]
     ranking = rank(itemsets, measure, 1400)
     start = draw.randint(0, len(expected))
-    with patch.object(order, "LONGEST_RUN", longest_run):
+    with patch.object(order, "LONGEST_RUN", longest_run), sorting_on(threads):
         assert as_rows(ranking.slice(start, start + 9)) == expected[start : start + 9]
         assert [row for chunk in chunks(ranking, 333) for row in as_rows(chunk)] == expected
         assert as_rows(pickle.loads(pickle.dumps(ranking)).slice(0, 5)) == expected[:5]
@@ -85,6 +92,19 @@ def test_a_long_run_of_ties_is_sorted_in_short_steps_and_only_where_it_is_read()
     assert sum(call.args[2] - call.args[1] for call in sort.call_args_list) <= 2 * order.LONGEST_RUN
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_large_parts_are_ranked_where_they_lie(threads):
+    pairs, draw = tied_pairs(420), np.random.default_rng(0)
+    pairs.utility[:] = draw.integers(0, 5000, len(pairs))
+    cuts = np.cumsum([SHELF_SIZE, 0, 1, SHELF_SIZE + 1, 3 * SHELF_SIZE - 1])
+    parts = [
+        packed.PackedItemsets.of(pairs.take(some)) for some in np.split(draw.permutation(len(pairs)), cuts)
+    ]
+    with sorting_on(threads), patch.object(packed.PackedItemsets, "join", side_effect=AssertionError):
+        ranked = PackedRanking(parts, "utility", len(pairs)).slice(0, len(pairs))
+    assert as_rows(ranked) == as_rows(pairs.take(np.argsort(-pairs.utility, kind="stable")))
+
+
 @settings(max_examples=60)
 @given(seed=st.integers(0, 2**32), sizes=st.lists(st.sampled_from([1, 5, 9, 62, 63, 64, 80]), max_size=4))
 def test_itemsets_that_share_groups(seed, sizes):
@@ -100,7 +120,8 @@ def test_itemsets_that_share_groups(seed, sizes):
             items = [item for n, item in enumerate(members) if n < fixed or mask >> n - fixed & 1]
             expected.append((tuple(sorted(items)), utility, 1))
     expected.sort(key=lambda row: (-row[1], len(row[0]), row[0]))
-    assert as_rows(PackedRanking(parts, "utility", 999).slice(0, 999)) == expected
+    with sorting_on(3):
+        assert as_rows(PackedRanking(parts, "utility", 999).slice(0, 999)) == expected
 
 
 def interrupting(function, call):

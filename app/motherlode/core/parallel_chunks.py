@@ -1,7 +1,7 @@
 """Working on the next chunks while the last one is used. Kernels and numpy release the GIL."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
@@ -9,9 +9,18 @@ from typing import TypeVar
 from motherlode.core.cores import available_cores
 
 T = TypeVar("T")
+Part = TypeVar("Part")
 Chunk = TypeVar("Chunk", bound=Sized)
 THREADS = min(4, available_cores())
 _WORTH_A_THREAD = 8192
+
+
+def map_at_once(work: Callable[[Part], T], parts: Sequence[Part], threads: int) -> list[T]:
+    """`work` on each part. Even after a failure or Ctrl-C, none is left half done."""
+    if threads == 1:
+        return list(map(work, parts))
+    with ThreadPoolExecutor(threads, "motherlode-parts") as pool:
+        return list(pool.map(work, parts))
 
 
 def map_ahead(work: Callable[[Chunk], T], chunks: Iterable[Chunk], threads: int = THREADS) -> Iterator[T]:

@@ -3,8 +3,12 @@
 import threading
 
 from motherlode.core.itemsets import ITEMSET_COLUMNS, Itemsets, Measure
+from motherlode.core.parallel_chunks import THREADS, map_at_once
 from motherlode.kernels.ranking.order import Order
 from motherlode.kernels.ranking.packed import PackedItemsets
+from motherlode.kernels.ranking.records import SHELF_SIZE
+
+_WORTH_THREADS = 2**17
 
 
 class PackedRanking:
@@ -31,13 +35,17 @@ class PackedRanking:
             # An order that is interrupted may be left half rewritten, so it is kept only if it returns.
             order, self._order = self._sorted(), None
             rows, self._order = order.rows(start, min(stop, self._count)), order
-        return self._parts[0].unpack(rows)
+        return order.shelved.unpack(rows)
 
     def _sorted(self) -> Order:
         if self._order is None:
-            self._parts = [PackedItemsets.join(self._parts)]
-            self._parts = [self._parts[0].with_sorted_groups()]
-            self._order = Order(self._parts[0], self._measure)
+            found = sum(map(len, self._parts))
+            if found <= len(self._parts) * SHELF_SIZE:  # Half-empty shelves would take bits from the keys.
+                self._parts = [PackedItemsets.join(self._parts)]
+            threads = THREADS if found >= _WORTH_THREADS else 1
+            largest_first = sorted(self._parts, key=len, reverse=True)
+            self._parts = map_at_once(PackedItemsets.with_sorted_groups, largest_first, threads)
+            self._order = Order(self._parts, self._measure, threads)
         return self._order
 
     def __reduce__(self) -> tuple[type["PackedRanking"], tuple[list[PackedItemsets], Measure, int]]:

@@ -7,7 +7,14 @@ the items in use numbered in order, an itemset's *absent* items, as bits from th
 from motherlode.kernels.jit import inline, kernel, step
 from motherlode.kernels.measures import AVERAGE_UTILITY, SUPPORT
 from motherlode.kernels.pointers import Ids, Struct, Words, struct, words
-from motherlode.kernels.ranking.records import GROUP_HEADER, PackedItemset, spell
+from motherlode.kernels.ranking.records import (
+    GROUP_HEADER,
+    SHELF_BITS,
+    PackedItemset,
+    Shelf,
+    group_at,
+    record_at,
+)
 from motherlode.kernels.ranking.unpacking import LOOK_AHEAD, spell_ascending, sum_chosen
 from motherlode.kernels.vectors import (
     LANES,
@@ -26,9 +33,7 @@ ITEMS_PER_WORD = 63
 
 @struct
 class Sorting(Struct):
-    records: PackedItemset
-    count: int
-    pool: Ids
+    shelves: Shelf
     are_groups_sorted: int
     measure: int
     order: Words
@@ -36,20 +41,19 @@ class Sorting(Struct):
 
     # What `survey` finds.
     best: int
-    worst: int
-    longest: int
     used: int
     """How many items are in use."""
     number: Ids
-    """By item: 1 if it is in use, which Python then replaces with its place among those in use."""
+    """By item: 1 if it is in use, which Python then replaces with its place among those in use.
+
+    For `items_as_bits` the places skip each word's sign, so that they give a word and a bit without dividing.
+    """
 
     # The layout of a word, from the top: score, length, items, index.
     score_bits_dropped: int
     length_bits: int
     item_bits: int
     index_bits: int
-    column_bits: Words
-    """For the group at hand, each column's bit among `item_bits`."""
 
     # The full key: a header, then the items as bits or as a list.
     width: int
@@ -67,10 +71,12 @@ def _score(sorting: Sorting, record: PackedItemset, length: int) -> int:
 
 
 @kernel
-def survey(sorting: Sorting) -> None:
-    records, count, best, worst, longest, used = sorting.records, sorting.count, -(2**62), 2**62, 0, 0
+def survey(sorting: Sorting, first: int, count: int) -> tuple[int, int, int]:
+    """Of neighbours in one part: the best and worst scores, and the greatest length. Marks their items."""
+    records, pool = record_at(sorting.shelves, first), sorting.shelves[first >> SHELF_BITS].pool
+    best, worst, longest, used = -(2**62), 2**62, 0, 0
     for n in range(count):
-        record, group = records[n], sorting.pool + records[n].group
+        record, group = records[n], pool + records[n].group
         length = group[0] + count_bits(record.mask)
         score = _score(sorting, record, length)
         best, worst, longest, used = (
@@ -82,11 +88,10 @@ def survey(sorting: Sorting) -> None:
         if n + 1 == count or records[n + 1].group != record.group:
             for place in range(group[0] + group[1]):
                 item = group[GROUP_HEADER + place]
-                is_used = place < group[0] or used >> (place - group[0]) & 1
-                sorting.used += is_used & ~sorting.number[item]
-                sorting.number[item] |= is_used
+                if not sorting.number[item] and (place < group[0] or used >> (place - group[0]) & 1):
+                    sorting.number[item] = 1  # Other threads may write the same, and nothing else.
             used = 0
-    sorting.best, sorting.worst, sorting.longest = best, worst, longest
+    return best, worst, longest
 
 
 @inline
@@ -95,13 +100,17 @@ def _item_bit(number: int, bits: int) -> int:
 
 
 @kernel
-def write_words(sorting: Sorting) -> None:
-    """Where items are too many to be bits, the number of the lowest one stands for them."""
-    records, number, item_bits = sorting.records, sorting.number, sorting.item_bits
+def write_words(sorting: Sorting, first: int, count: int, at: int, scratch_at: int) -> None:
+    """Where items are too many to be bits, the number of the lowest one stands for them.
+
+    The scratch memory holds, for the group at hand, each column's bit among `item_bits`.
+    """
+    records, pool = record_at(sorting.shelves, first), sorting.shelves[first >> SHELF_BITS].pool
+    number, item_bits = sorting.number, sorting.item_bits
     as_bits, number_bits_dropped = sorting.items_as_bits, max(bit_length(sorting.used) - item_bits, 0)
-    previous_group, absent, lowest_fixed, column_bits = -1, 0, 0, sorting.column_bits
-    for n in range(sorting.count):
-        record, group = records[n], sorting.pool + records[n].group
+    previous_group, absent, lowest_fixed, column_bits = -1, 0, 0, words(scratch_at)
+    for n in range(count):
+        record, group = records[n], pool + records[n].group
         columns = group + (GROUP_HEADER + group[0])
         if record.group != previous_group:
             previous_group, absent, lowest_fixed = record.group, (1 << item_bits) - 1, sorting.used
@@ -121,7 +130,7 @@ def write_words(sorting: Sorting) -> None:
         word = (sorting.best - _score(sorting, record, length)) >> sorting.score_bits_dropped
         if sorting.length_bits:
             word = (word << sorting.length_bits | length) << item_bits | items
-        sorting.order[n] = word << sorting.index_bits | n
+        sorting.order[at + n] = word << sorting.index_bits | first + n
 
 
 @kernel
@@ -130,7 +139,7 @@ def break_ties(sorting: Sorting, start: int, stop: int, scratch_at: int, room: i
 
     The scratch memory has room for runs of `room` records. Returns `stop`, or the start of a longer run.
     """
-    scratch = words(scratch_at)
+    scratch, shelves = words(scratch_at), sorting.shelves
     order, index_bits, width = sorting.order, sorting.index_bits, sorting.width
     index_mask, fetched = (1 << index_bits) - 1, start
     while start < stop:
@@ -144,12 +153,12 @@ def break_ties(sorting: Sorting, start: int, stop: int, scratch_at: int, room: i
             keys, fetched = scratch + 2 * count, max(fetched, start)
             for n in range(count):
                 while fetched < min(start + n + LOOK_AHEAD, stop):
-                    prefetch(sorting.records[order[fetched] & index_mask])
+                    prefetch(record_at(shelves, order[fetched] & index_mask))
                     fetched += 1
                 later = order[min(start + n + LOOK_AHEAD // 2, stop - 1)]
-                prefetch(sorting.pool + sorting.records[later & index_mask].group)
+                prefetch(group_at(shelves, later & index_mask))
                 scratch[n] = n * (width + 1)
-                _write_key(sorting, sorting.records[order[start + n] & index_mask], keys + scratch[n])
+                _write_key(sorting, start + n, keys + scratch[n])
                 keys[scratch[n] + width] = order[start + n]
             places = _merge_sort(scratch, scratch + count, count, keys, width)
             for n in range(count):
@@ -162,9 +171,9 @@ def break_ties(sorting: Sorting, start: int, stop: int, scratch_at: int, room: i
 def first_difference(sorting: Sorting, start: int, stop: int, model: int, scratch_at: int) -> int:
     """The first word of the full key in which any of `order[start:stop]` differs from `order[model]`."""
     ours, theirs, first = words(scratch_at), words(scratch_at) + sorting.width, sorting.width
-    _write_key(sorting, _record_at(sorting, model), ours)
+    _write_key(sorting, model, ours)
     for place in range(start, stop):
-        _write_key(sorting, _record_at(sorting, place), theirs)
+        _write_key(sorting, place, theirs)
         word = 0
         while word < first and ours[word] == theirs[word]:
             word += 1
@@ -177,18 +186,15 @@ def read_key_word(sorting: Sorting, start: int, stop: int, word: int, scratch_at
     """Write that word of the full key of each of `order[start:stop]`."""
     key, found = words(scratch_at), words(found_at)
     for place in range(start, stop):
-        _write_key(sorting, _record_at(sorting, place), key)
+        _write_key(sorting, place, key)
         found[place - start] = key[word]
 
 
-@inline
-def _record_at(sorting: Sorting, place: int) -> PackedItemset:
-    return sorting.records[sorting.order[place] & ((1 << sorting.index_bits) - 1)]
-
-
 @step
-def _write_key(sorting: Sorting, record: PackedItemset, key: Words) -> None:
-    group, spelt, items = sorting.pool + record.group, sorting.sorted, key + KEY_HEADER
+def _write_key(sorting: Sorting, place: int, key: Words) -> None:
+    index = sorting.order[place] & ((1 << sorting.index_bits) - 1)
+    record, group = record_at(sorting.shelves, index), group_at(sorting.shelves, index)
+    spelt, items = sorting.sorted, key + KEY_HEADER
     length = group[0] + count_bits(record.mask)
     score = _score(sorting, record, length)
     key[0], key[1] = -score, length
@@ -197,14 +203,21 @@ def _write_key(sorting: Sorting, record: PackedItemset, key: Words) -> None:
     if sorting.items_as_bits:
         for word in range(sorting.width - KEY_HEADER):
             items[word] = 0
-        for n in range(spell(group, record.mask, spelt)):
-            number = sorting.number[spelt[n]]
-            word = number // ITEMS_PER_WORD
-            items[word] -= 1 << ((word + 1) * ITEMS_PER_WORD - 1 - number)
+        for n in range(group[0]):
+            _subtract_item(items, sorting.number[group[GROUP_HEADER + n]])
+        columns, mask = group + (GROUP_HEADER + group[0]), record.mask
+        while mask:
+            _subtract_item(items, sorting.number[columns[lowest_bit(mask)]])
+            mask &= mask - 1
     else:
         spell_ascending(group, record.mask, sorting.are_groups_sorted, sorting.loose, spelt)
         for n in range(length):
             items[n] = spelt[n]
+
+
+@inline
+def _subtract_item(items: Words, number: int) -> None:
+    items[number >> 6] -= 1 << (ITEMS_PER_WORD - 1 - (number & 63))
 
 
 @inline

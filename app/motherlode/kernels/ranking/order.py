@@ -4,17 +4,20 @@ A long run of ties is first split by further vectorized sorts, so no step is lon
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from motherlode.core.arrays import Int64s
 from motherlode.core.checkpoints import checkpoint
 from motherlode.core.itemsets import Measure
+from motherlode.core.parallel_chunks import map_at_once
 from motherlode.kernels.measures import MEASURE_NUMBERS
 from motherlode.kernels.pointers import address
 from motherlode.kernels.ranking import keys
 from motherlode.kernels.ranking.keys import Sorting
-from motherlode.kernels.ranking.packed import PackedItemsets
+from motherlode.kernels.ranking.packed import PackedItemsets, Shelved
 from motherlode.kernels.ranking.unpacking import MASK_BITS
 from motherlode.kernels.sorting import PADDING
 
@@ -23,49 +26,73 @@ LONGEST_RUN = 2**16
 """The most ties that are sorted by their full keys, and the most records that one call of a kernel takes."""
 
 
+class _Stretch(NamedTuple):
+    """Neighbouring records of one part."""
+
+    first: int
+    size: int
+    place: int
+    """Where their words begin."""
+
+
 class Order:
     """Sorts when it is made, but breaks ties only in the places that are asked for."""
 
-    def __init__(self, packed: PackedItemsets, measure: Measure) -> None:
+    def __init__(
+        self, parts: PackedItemsets | list[PackedItemsets], measure: Measure, threads: int = 1
+    ) -> None:
         checkpoint()
-        self._packed, self._words = packed, np.empty(len(packed), np.int64)
-        self._number = np.zeros(int(packed.pool.max(initial=0)) + 1, np.int32)
-        self._column_bits = np.zeros(MASK_BITS + PADDING, np.int64)
+        shelved = self.shelved = Shelved(parts if isinstance(parts, list) else [parts])
+        self._words = np.empty(sum(map(len, shelved.parts)), np.int64)
+        self._number = np.zeros(max(int(part.pool.max(initial=0)) for part in shelved.parts) + 1, np.int32)
         sorting = self._sorting = Sorting(
-            records=address(packed.records),
-            count=len(packed),
-            pool=address(packed.pool),
-            are_groups_sorted=packed.are_groups_sorted,
+            shelves=address(shelved.shelves),
+            are_groups_sorted=shelved.are_groups_sorted,
             measure=MEASURE_NUMBERS[measure],
             order=address(self._words),
             number=address(self._number),
-            column_bits=address(self._column_bits),
         )
-        keys.survey(sorting)
-        self.longest = sorting.longest
+        stretches = list(_stretches(shelved))
+        surveys = map_at_once(lambda one: keys.survey(sorting, one.first, one.size), stretches, threads)
+        bests, worsts, lengths = zip(*surveys or [(0, 0, 0)], strict=True)
+        sorting.best, sorting.used = max(bests), int(self._number.sum())
+        self.longest: int = max(lengths)
         bit_words = sorting.used // keys.ITEMS_PER_WORD + 1
         self._number[:] = self._number.cumsum() - 1
-        self._scratch = [np.empty(sorting.longest + PADDING, np.int32) for _ in range(2)]
+        self._scratch = [np.empty(self.longest + PADDING, np.int32) for _ in range(2)]
         sorting.loose, sorting.sorted = map(address, self._scratch)
-        sorting.items_as_bits = bit_words <= min(sorting.longest, max(_MOST_BIT_WORDS, sorting.longest // 4))
-        sorting.width = keys.KEY_HEADER + (bit_words if sorting.items_as_bits else sorting.longest)
+        sorting.items_as_bits = bit_words <= min(self.longest, max(_MOST_BIT_WORDS, self.longest // 4))
+        sorting.width = keys.KEY_HEADER + (bit_words if sorting.items_as_bits else self.longest)
+        if sorting.items_as_bits:
+            self._number += self._number // keys.ITEMS_PER_WORD
 
-        sorting.index_bits = len(packed).bit_length()
-        spare_bits = 63 - sorting.index_bits - max(sorting.best - sorting.worst, 0).bit_length()
+        sorting.index_bits = shelved.indexes[-1].stop.bit_length()
+        spare_bits = 63 - sorting.index_bits - (sorting.best - min(worsts)).bit_length()
         sorting.score_bits_dropped = max(-spare_bits, 0)
         # An average's score lacks its fraction, which outranks the length.
-        if spare_bits >= sorting.longest.bit_length() and measure != "average_utility":
-            sorting.length_bits = sorting.longest.bit_length()
+        if spare_bits >= self.longest.bit_length() and measure != "average_utility":
+            sorting.length_bits = self.longest.bit_length()
             sorting.item_bits = min(spare_bits - sorting.length_bits, 62)
-        checkpoint()
-        keys.write_words(sorting)
-        checkpoint()
-        self._words.sort()
+        self._sort(stretches, threads)
         self._keyed_by_place = False
         self._settled = (0, 0)
 
+    def _sort(self, stretches: list[_Stretch], threads: int) -> None:
+        def write(stretch: _Stretch) -> None:
+            scratch = np.zeros(MASK_BITS + PADDING, np.int64)
+            keys.write_words(self._sorting, *stretch, address(scratch))
+
+        checkpoint()
+        map_at_once(write, stretches, threads)
+        cuts = [len(self._words) * n // threads for n in range(threads + 1)]
+        for start, cut in pairwise(cuts[:-1]):  # numpy is far slower at several cuts at once.
+            checkpoint()
+            self._words[start:].partition(cut - start)
+        checkpoint()
+        map_at_once(np.ndarray.sort, np.split(self._words, cuts[1:-1]), threads)
+
     def rows(self, start: int, stop: int) -> Int64s:
-        """The records that rank from `start` up to `stop`."""
+        """The indexes of the records that rank from `start` up to `stop`."""
         stop = min(stop, len(self._words))
         if start < stop:
             first, last = self._settled
@@ -137,6 +164,14 @@ class Order:
             room = max(room, self.run(start)[1] - start)
             scratch = np.empty(room * (self._sorting.width + 3) + PADDING, np.int64)
             start = keys.break_ties(self._sorting, start, stop, address(scratch), room)
+
+
+def _stretches(shelved: Shelved) -> Iterator[_Stretch]:
+    place = 0
+    for indexes in shelved.indexes:
+        for first in indexes[::LONGEST_RUN]:
+            yield _Stretch(first, size := min(LONGEST_RUN, indexes.stop - first), place)
+            place += size
 
 
 def _parts(start: int, stop: int) -> Iterator[tuple[int, int]]:

@@ -6,6 +6,7 @@ columns' items. The itemset is the fixed items and the columns whose bits are se
 miner writes one group for all the finds of a dense subtree.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -13,26 +14,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from motherlode.core.arrays import Int32s, Int64s
+from motherlode.core.arrays import Int32s, Int64s, offsets_of
 from motherlode.core.checkpoints import checkpoint
 from motherlode.core.errors import LimitError
 from motherlode.core.itemsets import Itemsets
 from motherlode.core.messages import Message
 from motherlode.core.ordering import steps
-from motherlode.kernels.pointers import address
-from motherlode.kernels.ranking.records import GROUP_HEADER, PackedItemset, fingerprint, gather_groups
-from motherlode.kernels.ranking.unpacking import (
-    MASK_BITS,
-    Unpacking,
-    measure_lengths,
-    pick,
-    sort_groups,
-    unpack,
+from motherlode.kernels.pointers import address, dtype_of
+from motherlode.kernels.ranking.records import (
+    GROUP_HEADER,
+    SHELF_SIZE,
+    PackedItemset,
+    Shelf,
+    fingerprint,
+    gather_groups,
 )
+from motherlode.kernels.ranking.unpacking import MASK_BITS, Unpacking, pick, sort_groups, unpack
 from motherlode.kernels.sorting import PADDING
 
 RECORD = np.dtype(PackedItemset)
 LARGEST_POOL = np.iinfo(np.int32).max
+_FIRST_ROOM = 4096
+"""The items that are unpacked before guessing how many there will be in all."""
 # numpy copies structured records field by field, and opaque ones several times as fast.
 _OPAQUE = np.dtype((np.void, RECORD.itemsize))
 
@@ -109,29 +112,50 @@ class PackedItemsets:
         return self.subset(np.flatnonzero(is_first))
 
     def unpack(self, rows: Int64s) -> Itemsets:
-        picked, offsets = self._pick(rows), np.empty(len(rows) + 1, np.int64)
-        longest = measure_lengths(address(picked), address(self.pool), len(rows), address(offsets))
-        items = np.empty(offsets[-1] + PADDING, np.int32)
-        utility, support = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
-        unpack(
-            Unpacking.of(
-                records=picked,
-                count=len(rows),
-                pool=self.pool,
-                are_groups_sorted=self.are_groups_sorted,
-                loose=np.empty(longest + PADDING, np.int32),
-                offsets=offsets,
-                items=items,
-                utility=utility,
-                support=support,
-            )
-        )
-        return Itemsets(offsets, items[:-PADDING], utility, support)
+        return Shelved([self]).unpack(rows)
 
     def _pick(self, rows: Int64s) -> NDArray[Any]:
         picked = np.empty(len(rows), RECORD)
         pick(address(self.records), address(rows), len(rows), address(picked))
         return picked
+
+
+class Shelved:
+    """Parts under one index, without a copy. Each begins a shelf, so the first one's indexes are its rows."""
+
+    def __init__(self, parts: Sequence[PackedItemsets]) -> None:
+        self.parts = tuple(parts)
+        self.are_groups_sorted = all(part.are_groups_sorted for part in parts)
+        bounds = offsets_of(np.array([-(-len(part) // SHELF_SIZE) for part in parts], np.int64)).tolist()
+        self.indexes = [
+            range(first * SHELF_SIZE, first * SHELF_SIZE + len(part))
+            for first, part in zip(bounds, parts, strict=False)
+        ]
+        """Of each part's records."""
+        self.shelves = np.empty(bounds[-1], dtype_of(Shelf))
+        for part, own in zip(parts, np.split(self.shelves, bounds[1:-1]), strict=True):
+            own["records"] = address(part.records) + RECORD.itemsize * SHELF_SIZE * np.arange(len(own))
+            own["pool"] = address(part.pool)
+
+    def unpack(self, rows: Int64s) -> Itemsets:
+        offsets = np.zeros(len(rows) + 1, np.int64)
+        utility, support = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+        work = Unpacking.of(
+            shelves=self.shelves,
+            are_groups_sorted=self.are_groups_sorted,
+            rows=rows,
+            count=len(rows),
+            offsets=offsets,
+            utility=utility,
+            support=support,
+        )
+        items, done = np.empty(_FIRST_ROOM + PADDING, np.int32), 0
+        while (done := unpack(work, done, address(items), len(items) - PADDING)) < len(rows):
+            so_far = items[: offsets[done]]
+            likely = len(so_far) * len(rows) // max(done, 1)
+            items = np.empty(max(likely, len(items)) * 3 // 2, np.int32)
+            items[: len(so_far)] = so_far
+        return Itemsets(offsets, items[: offsets[-1]], utility, support)
 
 
 def _firsts(values: Int64s) -> Int64s:

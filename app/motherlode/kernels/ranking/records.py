@@ -5,6 +5,8 @@ from motherlode.kernels.pointers import Ids, Int32, Struct, caster, ids, struct,
 from motherlode.kernels.vectors import lowest_bit
 
 GROUP_HEADER = 2
+SHELF_BITS = 13
+SHELF_SIZE = 1 << SHELF_BITS
 
 
 @struct
@@ -15,7 +17,25 @@ class PackedItemset(Struct):
     group: Int32
 
 
+@struct
+class Shelf(Struct):
+    """Up to SHELF_SIZE records in a row. An index gives a shelf in its high bits, and a place on it."""
+
+    records: PackedItemset
+    pool: Ids
+
+
 as_records = caster(PackedItemset)
+
+
+@inline
+def record_at(shelves: Shelf, index: int) -> PackedItemset:
+    return shelves[index >> SHELF_BITS].records[index & (SHELF_SIZE - 1)]
+
+
+@inline
+def group_at(shelves: Shelf, index: int) -> Ids:
+    return shelves[index >> SHELF_BITS].pool + record_at(shelves, index).group
 
 
 @inline

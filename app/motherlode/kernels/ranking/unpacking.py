@@ -2,7 +2,7 @@
 
 from motherlode.kernels.jit import inline, kernel
 from motherlode.kernels.pointers import Ids, Struct, Words, ids, struct, words
-from motherlode.kernels.ranking.records import GROUP_HEADER, PackedItemset, as_records, spell
+from motherlode.kernels.ranking.records import GROUP_HEADER, Shelf, as_records, group_at, record_at, spell
 from motherlode.kernels.sorting import rank_of, sort_ids
 from motherlode.kernels.vectors import LANES, count_bits, load, lowest_bit, prefetch, splat, total, where
 
@@ -61,39 +61,35 @@ def pick(records_at: int, rows_at: int, count: int, picked_at: int) -> None:
         picked[n] = records[rows[n]]
 
 
-@kernel
-def measure_lengths(records_at: int, pool_at: int, count: int, offsets_at: int) -> int:
-    """Write where each record's items will end, and return the greatest length."""
-    records, pool, offsets, end, longest = as_records(records_at), ids(pool_at), words(offsets_at), 0, 0
-    offsets[0] = 0
-    for n in range(count):
-        prefetch(pool + records[min(n + LOOK_AHEAD, count - 1)].group)
-        length = pool[records[n].group] + count_bits(records[n].mask)
-        end, longest = end + length, max(longest, length)
-        offsets[n + 1] = end
-    return longest
-
-
 @struct
 class Unpacking(Struct):
-    records: PackedItemset
-    count: int
-    pool: Ids
+    shelves: Shelf
     are_groups_sorted: int
-    loose: Ids
+    rows: Words
+    count: int
     offsets: Words
-    items: Ids
     utility: Words
     support: Words
 
 
 @kernel
-def unpack(work: Unpacking) -> None:
-    records, pool, count, offsets, items = work.records, work.pool, work.count, work.offsets, work.items
-    for n in range(count):
-        prefetch(pool + records[min(n + LOOK_AHEAD, count - 1)].group)
-        record = records[n]
-        work.utility[n], work.support[n] = record.utility, record.support
-        spell_ascending(
-            pool + record.group, record.mask, work.are_groups_sorted, work.loose, items + offsets[n]
-        )
+def unpack(work: Unpacking, start: int, items_at: int, room: int) -> int:
+    """Unpack the rows from `start` on while `room` items would hold one twice, and return where it stopped.
+
+    What lies beyond a row is used to sort it. Records are fetched far ahead, and their groups half as far.
+    """
+    shelves, rows, last, end = work.shelves, work.rows, work.count - 1, work.offsets[start]
+    offsets, utility, support, are_sorted = work.offsets, work.utility, work.support, work.are_groups_sorted
+    for n in range(start, last + 1):
+        ahead = record_at(shelves, rows[min(n + 2 * LOOK_AHEAD, last)])
+        prefetch(ahead)
+        prefetch(ahead[1])  # A record may straddle two cache lines.
+        prefetch(group_at(shelves, rows[min(n + LOOK_AHEAD // 2, last)]))
+        record, group, items = record_at(shelves, rows[n]), group_at(shelves, rows[n]), ids(items_at) + end
+        length = group[0] + count_bits(record.mask)
+        end += length
+        if end + length > room:
+            return n
+        offsets[n + 1], utility[n], support[n] = end, record.utility, record.support
+        spell_ascending(group, record.mask, are_sorted, items + length, items)
+    return last + 1
