@@ -54,6 +54,7 @@ def test_its_own_settings_reach_the_search_of_each_group(form, site):
 
 def test_nothing_about_sequences_speaks_of_bundles(form, site):
     field(form, "What comes next").check()
+    expect(form.get_by_label("Steps", exact=True)).to_contain_text("Find sequences")
     unfold(form, "Advanced")
     expect(form.locator(".search :is(h2, .hint, .field:not(.question *))", has_text="bundle")).to_have_count(
         0
@@ -65,3 +66,6 @@ def test_nothing_about_sequences_speaks_of_bundles(form, site):
     search(form, site)
     expect(form.get_by_text("only the best of the sequences that qualify")).to_be_visible()
     expect(form.get_by_text("Raise “Most sequences to keep”")).to_be_visible()
+    expect(form.get_by_label("Steps", exact=True)).to_contain_text("Find sequences")
+    form.goto("/#/history")
+    expect(column(form, "Searches", "Found").first).to_have_text("3")

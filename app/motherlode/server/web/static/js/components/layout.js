@@ -1,6 +1,7 @@
 import { useEffect, useId } from "preact/hooks";
 import { html } from "../lib/html.js";
 import { useRemembered } from "../lib/router.js";
+import { ofRows } from "../lib/words.js";
 import { Icon } from "./buttons.js";
 
 const STEPS = ["Add data", "Find bundles", "Explore"];
@@ -11,8 +12,8 @@ export function useTitle(title) {
   }, [title]);
 }
 
-/** `current` counts from 1, and `links` lead back to the steps before it. */
-export function Steps({ current, links = [] }) {
+/** `current` counts from 1, and `links` lead back to the steps before it. `spec` says what is to be found. */
+export function Steps({ current, links = [], spec = {} }) {
   const step = (name, n) => {
     const mark = html`<span class="mark">${n + 1 < current ? html`<${Icon} name="check" />` : n + 1}</span>`;
     return html`
@@ -21,7 +22,7 @@ export function Steps({ current, links = [] }) {
       </li>
     `;
   };
-  return html`<ol class="steps" aria-label="Steps">${STEPS.map(step)}</ol>`;
+  return html`<ol class="steps" aria-label="Steps">${STEPS.map((name) => ofRows(name, spec)).map(step)}</ol>`;
 }
 
 export function PageHead({ title, badge, actions, children }) {

@@ -79,7 +79,7 @@ export function JobList({ dataset, status, search }) {
       cell: (job) =>
         html`<a href="#/jobs/${job.id}"><${Sentence} spec=${job.spec} dataset=${dataset ?? job.dataset} /></a><p class="hint">${about(job).join(" · ")}</p>`,
     },
-    { title: "Bundles", kind: "number minor", cell: (job) => count(job.itemset_count) },
+    { title: "Found", kind: "number minor", cell: (job) => count(job.itemset_count) },
     { title: "Status", cell: (job) => html`<${JobStatus} job=${job} />` },
     !dataset && {
       title: "",

@@ -61,7 +61,7 @@ function Job({ job, dataset, query }) {
     ${hasBundles && html`${change()}<${ResultDownloads} job=${job} query=${query} />`}
   `;
   return html`
-    <${Steps} current=${isActive(job) ? 2 : 3} links=${["#/", again]} />
+    <${Steps} current=${isActive(job) ? 2 : 3} links=${["#/", again]} spec=${job.spec} />
     <${PageHead} title=${titleOf(job, dataset)} badge=${html`<${JobStatus} job=${job} />`} actions=${actions}>
       <${Sentence} spec=${job.spec} dataset=${dataset} />
     <//>

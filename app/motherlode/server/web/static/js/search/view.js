@@ -53,6 +53,7 @@ export function DatasetView({ id, query }) {
 }
 
 function Dataset({ dataset, defaults, earlier, query }) {
+  const [draft, setDraft] = useRemembered("draft", draftOf(earlier ? withGoal(earlier.spec, defaults.min_support) : defaults));
   const about = [
     plural(dataset.transactions, "order"),
     plural(dataset.items, "item"),
@@ -68,10 +69,10 @@ function Dataset({ dataset, defaults, earlier, query }) {
     <${DownloadMenu} files=${dataset.has_customers && dataset.first_time ? [spmf, asSequences] : [spmf]} />
   `;
   return html`
-    <${Steps} current=${2} links=${["#/"]} />
+    <${Steps} current=${2} links=${["#/"]} spec=${draft} />
     <${PageHead} title=${dataset.name} actions=${actions}>${about.filter(Boolean).join(" · ")}<//>
     ${query.get("from") && !earlier && html`<${Notice} tone="warning"><p>That search has been deleted, so the form starts from the usual settings.</p><//>`}
-    <${Search} dataset=${dataset} defaults=${defaults} earlier=${earlier} startAt=${query.get("change")} />
+    <${Search} dataset=${dataset} defaults=${defaults} earlier=${earlier} draft=${draft} setDraft=${setDraft} startAt=${query.get("change")} />
     <div class="two-columns">
       <${Card} title="Searches in this data"><${JobList} dataset=${dataset} /><${ExperimentRuns} dataset=${dataset} /><//>
       <${Card} title="Import report">
@@ -82,8 +83,7 @@ function Dataset({ dataset, defaults, earlier, query }) {
 }
 
 /** `defaults` is what a spec with no goal means here, written out so that it can be seen and changed. */
-function Search({ dataset, defaults, earlier, startAt }) {
-  const [draft, setDraft] = useRemembered("draft", draftOf(earlier ? withGoal(earlier.spec, defaults.min_support) : defaults));
+function Search({ dataset, defaults, earlier, draft, setDraft, startAt }) {
   // New controls hold nothing half typed.
   const [starts, setStarts] = useState(0);
   const shown = useIsShown();
