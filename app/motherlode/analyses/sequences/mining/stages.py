@@ -12,7 +12,7 @@ import numpy as np
 
 from motherlode.analyses.itemsets.problem import Problem
 from motherlode.analyses.outcome import Findings
-from motherlode.analyses.search.extensions import Extensions, search_extensions
+from motherlode.analyses.search.extensions import Extensions, from_shard, search_extensions
 from motherlode.analyses.search.passes import Passes
 from motherlode.analyses.sequences.mining.collector import SequenceCollector
 from motherlode.analyses.sequences.mining.searcher import Root, SequenceSearcher
@@ -40,7 +40,7 @@ class Stages:
     def search(self, shard: bytes | None) -> Findings:
         problem, best, passes = self._problem, self._best, self._passes
         if shard:
-            self._reached = shard[0]
+            self._reached, best.bar = shard[0], from_shard(shard[1:])[1]
         elif not problem.overflows:
             self._search_early_stages()
         if passes.timed_out:
