@@ -44,7 +44,7 @@ def test_threads(tiny_slices, problem, max_results):
     problem=problems(),
     max_results=st.sampled_from([10**6, 7]),
     slices=st.integers(1, 9),
-    pieces=st.integers(1, 4),
+    pieces=st.sampled_from([1, 2, 3, 4, 12]),
 )
 def test_shards(tiny_slices, problem, max_results, slices, pieces):
     rows, categories, profits, spec = problem

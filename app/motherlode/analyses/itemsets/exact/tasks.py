@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,8 @@ from motherlode.kernels.pointers import Ids, view
 
 # Queued shards are stored, and outlast an upgrade: a later format must go on reading this one.
 SHARD_FORMAT = 1
+# In a long search, a branch's work grows with about this power of the number of columns before it.
+_GROWTH = 4
 
 
 @dataclass(frozen=True)
@@ -112,9 +115,34 @@ class Shard:
     """False once `descend` has been tried in vain, so that every shard does not try it again."""
 
 
+def _cut(root: Root, fair: float, may_go_down: bool = True) -> Iterator[Root]:
+    """The same itemsets in tasks of about a `fair` share. A branch of more is cut by its own branches."""
+    if not root.columns or not root.pending or root.share <= 1.5 * fair:
+        yield root
+        return
+    columns = np.array(root.columns)
+    places = np.flatnonzero(np.isin(columns, root.pending))[::-1]
+    weights = (places + 1.0) ** _GROWTH
+    shares = root.share * weights / weights.sum()
+    large = int(((shares > 1.5 * fair) & (places > 1)).sum()) if may_go_down else 0
+    for place, share in zip(places[:large].tolist(), shares[:large].tolist(), strict=True):
+        *before, item = root.columns[: place + 1]
+        yield Root(root.path, 0.0, [item], [item])
+        yield from _cut(Root([*root.path, item], share, before, before), fair, may_go_down=False)
+    places, shares = places[large:], shares[large:]
+    count = min(max(round(shares.sum() / fair), 1), len(places))
+    # Back and forth, so that no task always gets the larger branch of a round.
+    turns = np.arange(len(places)) % (2 * count or 1)
+    for hand in range(count):
+        own = (turns == hand) | (turns == 2 * count - 1 - hand)
+        held = root.columns[: places[own][0] + 1]
+        yield Root(root.path, float(shares[own].sum()), held, columns[places[own]].tolist())
+
+
 def to_shards(whole: Shard, pieces: int) -> tuple[bytes, ...]:
-    hands = deal(whole.tasks, pieces)
-    shards = [[task if isinstance(task, Root) else task.as_root() for task in hand] for hand in hands]
+    roots = [task if isinstance(task, Root) else task.as_root() for task in whole.tasks]
+    fair = sum(root.share for root in roots) / pieces
+    shards = deal([piece for root in roots for piece in _cut(root, fair)], pieces)
     common = {"format": SHARD_FORMAT, "bar": whole.bar and vars(whole.bar), "may_descend": whole.may_descend}
     contents = ({"roots": [vars(root) for root in roots], **common} for roots in shards)
     return tuple(zlib.compress(json.dumps(content).encode(), 1) for content in contents)
