@@ -175,7 +175,7 @@ class Replay:
         _worker().asked_at = _worker().now
 
     def _after_statement(self, _connection: Any, cursor: Any, statement: str, *_: Any) -> None:
-        locks = statement.startswith("UPDATE jobs") or statement.endswith("FOR UPDATE")
+        locks = statement.startswith("UPDATE jobs") or statement.endswith(("FOR UPDATE", "FOR NO KEY UPDATE"))
         if locks and cursor.rowcount and not (worker := _worker()).has_lock:
             worker.has_lock, self._locked_at = True, max(self._lock_free_at, worker.asked_at)
             worker.offset += self._locked_at - worker.asked_at

@@ -15,9 +15,9 @@ from benchmarks.common import BY_UTILITY
 from benchmarks.service_common import serving
 from benchmarks.service_replay import Replay
 from motherlode import Spec
-from motherlode.analyses import solver
 from motherlode.io.options import ReadOptions
 from motherlode.io.read import Upload
+from motherlode.server.jobs import slot
 from motherlode.server.settings import Settings
 from motherlode.server.store.database import Database
 from motherlode.server.store.schema import migrate
@@ -81,7 +81,7 @@ def main() -> None:
         site.add_worker()
         site.wait_until_ready(workers=2)
         runs["2"], delay = measure(site, dataset), delivery(site)
-        solver.warm_up()
+        slot.warm_up()
         runs |= {f"{count}, projected": project(site, content, count, delay) for count in arguments.project}
     one, _, right = runs["1"]
     if wrong := [name for name, (_, _, answer) in runs.items() if answer != right]:

@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 from types import SimpleNamespace as Row
 
 import pytest
@@ -41,60 +42,66 @@ def decide(snapshot, slices=1):
     return snapshot.decide("a", slices)
 
 
-def share_out(snapshot, shard=0, threads_capped=False):
-    return snapshot.share_out("a", shard, threads_capped=threads_capped)
+def share_out(snapshot, shard=0, queued=0, threads_capped=False):
+    return snapshot.share_out("a", shard, queued, threads_capped=threads_capped)
 
 
-def for_lanes(count):
-    return Pause(1 + count * SHARDS_PER_LANE)
+def pace(**changes):
+    usual = Pace(is_first=True, seeks_the_best=False, set_up=0.001, seconds=0.1, progress=0.1, found=100)
+    return replace(usual, **changes)
 
 
 def test_a_job_spreads_to_idle_slots_that_have_a_core():
     three = dict.fromkeys("xyz", (1, 1))
-    assert share_out(capacity(three, [("a", "x", 1)])) == for_lanes(2)
-    assert share_out(capacity(three, [("a", "x", 1)], recent_job="b")) == for_lanes(1)
-    assert share_out(capacity({"x": (2, 2)}, [("a", "x", 2)])) is None
-    assert share_out(capacity({"x": (2, 2)}, [("a", "x", 1)], x=0)) is None
+    assert share_out(capacity(three, [("a", "x", 1)])) == 2
+    assert share_out(capacity(three, [("a", "x", 1)], recent_job="b")) == 1
+    assert share_out(capacity({"x": (2, 2)}, [("a", "x", 2)])) == 0
+    assert share_out(capacity({"x": (2, 2)}, [("a", "x", 1)], x=0)) == 0
 
 
 def test_only_as_many_shards_split_as_slots_are_idle_and_those_are_the_oldest():
     running = [("b", "x", 1), *[("a", "x", 1)] * 3]
     given = [share_out(capacity({"x": (6, 6)}, running), shard) for shard in (1, 2, 3)]
-    assert given == [for_lanes(1), for_lanes(1), None]
-    assert share_out(capacity({"x": (10, 10)}, running), 3) == for_lanes(2)
+    assert given == [1, 1, 0]
+    assert share_out(capacity({"x": (10, 10)}, running), 3) == 2
+
+
+def test_a_few_queued_shards_do_not_keep_more_slots_idle():
+    five = capacity(dict.fromkeys("vwxyz", (1, 1)), [("a", "x", 1)])
+    assert [share_out(five, queued=count) for count in (1, 3, 4, 9)] == [3, 1, 0, 0]
 
 
 def test_the_spec_s_threads_hold_for_each_worker():
     running = [("a", "x", 1)]
-    assert share_out(capacity({"x": (2, 2)}, running), threads_capped=True) is None
-    assert share_out(capacity({"x": (2, 2), "y": (4, 4)}, running), threads_capped=True) == for_lanes(1)
+    assert share_out(capacity({"x": (2, 2)}, running), threads_capped=True) == 0
+    assert share_out(capacity({"x": (2, 2), "y": (4, 4)}, running), threads_capped=True) == 1
 
 
 @pytest.mark.parametrize(
-    ("pace", "shared"),
+    ("changes", "shared"),
     [
         ({}, True),
-        ({"seconds": 0.04}, False),
-        ({"seconds": 0.04, "is_first": False}, True),
+        ({"seconds": 0.025}, False),
+        ({"seconds": 0.025, "is_first": False}, True),
         ({"seeks_the_best": True, "is_first": False}, False),
-        ({"seeks_the_best": True, "seconds": 1.1}, True),
+        ({"seeks_the_best": True, "seconds": 0.3}, True),
+        ({"seeks_the_best": True, "seconds": 0.3, "set_up": 0.04}, False),
         ({"set_up": 0.04}, False),
         ({"found": 10**6}, False),
         ({"found": 10**6, "seconds": 5}, True),
         ({"progress": 0.8}, False),
+        ({"progress": 0.8, "is_first": False}, True),
         ({"progress": 0.99, "seconds": 0.3}, True),
     ],
 )
-def test_a_search_is_shared_once_it_has_run_for_longer_than_that_costs(pace, shared):
-    usual = {
-        "is_first": True,
-        "seeks_the_best": False,
-        "set_up": 0.001,
-        "seconds": 0.1,
-        "progress": 0.1,
-        "found": 100,
-    }
-    assert Pace(**usual | pace).is_worth_sharing(slice_seconds=1) == shared
+def test_a_search_is_shared_once_it_has_run_for_longer_than_that_costs(changes, shared):
+    assert pace(**changes).is_worth_sharing(slice_seconds=1) == shared
+
+
+def test_a_search_for_the_best_makes_a_piece_a_lane_and_no_more_than_are_soon_merged():
+    assert pace().pieces(lanes=9) == 1 + 9 * SHARDS_PER_LANE
+    assert pace(seeks_the_best=True).pieces(lanes=9) == 10
+    assert pace(seeks_the_best=True, seconds=1, found=round(0.07 / SECONDS_PER_MERGED_FIND)).pieces(9) == 3
 
 
 def test_a_job_makes_way_at_once_for_a_new_one_and_in_turn_for_long_ones():

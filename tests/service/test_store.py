@@ -18,6 +18,7 @@ from motherlode.core.itemsets import Itemsets
 from motherlode.core.table import chunks, concat
 from motherlode.server.cache import Cache
 from motherlode.server.context import NoQueue, Service
+from motherlode.server.jobs.reaper import Reaper
 from motherlode.server.settings import Settings
 from motherlode.server.store import blobs, blocks, datasets, jobs, results, shards, tables
 from motherlode.server.store.database import UnavailableError
@@ -27,6 +28,7 @@ from motherlode.server.usecases import datasets as dataset_service
 from motherlode.server.usecases import jobs as job_service
 from tests import baskets
 from tests.results import unfamiliar
+from tests.servers import eventually
 from tests.service.data import BASKETS
 
 
@@ -165,9 +167,14 @@ def test_only_the_latest_attempt_can_end_a_job(service, job):
     assert job_service.cancel(service, "default", job.id).result_blob == "latest"
 
 
+def complete(connection, lease, pieces, found=0):
+    shards.complete(connection, lease, [b"rest"] * pieces, 0, stop_reason=None, found=found)
+
+
 def split(service, lease, pieces, found=0):
     with service.database.write() as connection:
-        return shards.complete(connection, lease, [b"rest"] * pieces, 0, stop_reason=None, found=found)
+        complete(connection, lease, pieces, found)
+    return shards.take_stock(service.database, lease.job.id)
 
 
 def test_workers_that_end_at_once_get_each_shard_once_and_leave_one_merge(service, job):
@@ -186,6 +193,50 @@ def test_workers_that_end_at_once_get_each_shard_once_and_leave_one_merge(servic
     assert (merge := claim(service, job)).shard.kind == "merge"
     assert (merge.job.found, merge.job.status, count(service, tables.shards)) == (48, "running", 26)
     assert (1, 0) in left
+
+
+@pytest.mark.parametrize(("pieces", "kind"), [(0, "merge"), (1, "branch")])
+def test_the_reaper_takes_stock_for_a_worker_that_died_just_after_its_shard(service, job, pieces, kind):
+    lease = claim(service, job)
+    with service.database.write() as connection:
+        assert not shards.unattended_jobs(connection)
+        complete(connection, lease, pieces)
+        ended = connection.scalar(select(tables.shards.c.since).where(tables.shards.c.state == "done"))
+    for _ in range(2):
+        Reaper(service)._recover()
+    job = job_service.get(service, "default", job.id)
+    assert (job.clock_since, job.clock_seconds) == (None, ended - lease.job.clock_since)
+    assert (claim(service, job).shard.kind, count(service, tables.shards)) == (kind, 2)
+
+
+def test_a_job_that_has_ended_gets_no_merge(service, job):
+    split(service, claim(service, job), 1)
+    job_service.cancel(service, "default", job.id)
+    assert shards.take_stock(service.database, job.id) == (0, 0)
+    assert count(service, tables.shards) == 0
+
+
+@pytest.mark.parametrize("service", ["postgresql"], indirect=True)
+@pytest.mark.parametrize("other", ["completes", "cancels", "releases"])
+def test_only_whoever_changes_others_shards_waits_for_a_shard_to_be_completed(service, job, other):
+    def is_waiting():
+        with service.database.read() as connection:
+            return connection.exec_driver_sql("SELECT 1 FROM pg_locks WHERE NOT granted").first()
+
+    split(service, claim(service, job), 2)
+    lease, sibling = claim(service, job), claim(service, job)
+    act, expected = {
+        "completes": (lambda: split(service, sibling, 1), ["done"] * 3 + ["queued"] * 3),
+        "cancels": (lambda: job_service.cancel(service, "default", job.id), []),
+        "releases": (lambda: release(service, lease, "lost"), ["done"] * 2 + ["queued"] * 2 + ["running"]),
+    }[other]
+    with ThreadPoolExecutor(1) as meanwhile, service.database.write() as connection:
+        complete(connection, lease, 2)
+        acting = meanwhile.submit(act)
+        eventually(acting.done if other == "completes" else is_waiting, "the other to end or to wait")
+    acting.result()
+    with service.database.read() as connection:
+        assert sorted(connection.scalars(select(tables.shards.c.state))) == expected
 
 
 def test_a_clock_that_was_stopped_just_as_a_shard_was_claimed_runs_again(service, job):

@@ -13,7 +13,7 @@ from motherlode.server.context import Service
 from motherlode.server.jobs.scheduling import Cluster, caps_threads
 from motherlode.server.jobs.slot import release
 from motherlode.server.logs import log, log_outage
-from motherlode.server.store import blobs, cluster, tables
+from motherlode.server.store import blobs, cluster, shards, tables
 from motherlode.server.store.database import NOW
 from motherlode.server.store.listing import NotFoundError
 from motherlode.server.store.tables import Record
@@ -61,6 +61,10 @@ class Reaper:
             return
         if now - self._in_touch_since > lease:
             release(self._service, _EXPIRED, "lost")
+        with self._service.database.read() as connection:
+            unattended = shards.unattended_jobs(connection)
+        for job_id in unattended:
+            shards.take_stock(self._service.database, job_id)
         self._republish()
 
     def _republish(self) -> None:

@@ -80,7 +80,8 @@ class _Work:
             else:
                 outcome = self._search(data, spec.model_copy(update={"time_limit": left}))
         if kind == "branch" or outcome.remaining:
-            self._pass_on(*self._patiently(lambda: self._store_part(outcome)))
+            self._patiently(lambda: self._store_part(outcome))
+            self._pass_on(*self._patiently(lambda: shards.take_stock(self.service.database, self.job.id)))
             log("shard done", seconds=round(outcome.stats["seconds"], 3), remaining=len(outcome.remaining))
         else:
             # Advice speaks of the time_limit that the user gave, and keeps to the one core still held.
@@ -133,17 +134,16 @@ class _Work:
         )
         return outcome
 
-    def _store_part(self, outcome: Outcome) -> tuple[int, int]:
-        """Returns the job's queued and running shards."""
+    def _store_part(self, outcome: Outcome) -> None:
         stats = self._stats(outcome) | {"longest": outcome.ranking.longest}
         with self._blob_of(outcome) as blob, self.service.database.write() as connection:
-            blob.keep(connection)  # First, since the job's other workers wait for what follows.
-            return shards.complete(
+            blob.keep(connection)
+            shards.complete(
                 connection,
                 self.lease,
                 outcome.remaining,
                 self.control.progress,
-                part_blob=blob.name,
+                part_blob=blob.name if blob.size else None,
                 found=len(outcome.ranking),
                 stop_reason=outcome.stop_reason,
                 stats=stats,

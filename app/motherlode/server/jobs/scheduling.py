@@ -5,6 +5,7 @@ A *lane* is one message's worth of a job: whoever finishes a shard publishes one
 shards queued.
 """
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,17 +17,18 @@ from motherlode.analyses.registry import ALGORITHMS
 from motherlode.server.store import cluster
 from motherlode.server.store.tables import Record
 
-SHARDS_PER_LANE = 2  # With more, the workers of a large job queue for its row.
+SHARDS_PER_LANE = 2  # So that there are small ones left for the end. Each more costs a claim and a part.
 # In slices: how long a shard runs before it makes way for other long work, and before it saves its own.
 TURN = 10
 CHECKPOINT = 30
+_TO_RAISE_A_BAR = 0.25  # slices before a search for the best is shared out. Sooner, that seldom pays.
 _PATIENCE = 0.2  # seconds that a job waits before that is blamed on the running ones
 _RECENT = 3.0  # seconds after a submission for which more are expected
 # Seconds of search before a shard is shared out. A job's first split costs most, as it brings a merge.
-_FIRST_SPLIT, _LATER_SPLIT = 0.05, 0.02
-# It must also seem to have this much left. That is a rough guess, so it is not heeded for long.
-_MUCH_LEFT, _SURELY_LONG = 0.1, 0.25
-_SOONEST_LOOK = 0.02
+_FIRST_SPLIT, _LATER_SPLIT = 0.03, 0.02
+# A first shard must also seem to have this much left. That is a rough guess, so it is not heeded for long.
+_MUCH_LEFT, _SURELY_LONG = 0.05, 0.25
+_SOONEST_LOOK, _SECONDS_A_LOOK = 0.02, 0.002
 SECONDS_PER_MERGED_FIND = 6e-7
 """About what it takes to store a find in a part, merge it, and store it again."""
 
@@ -56,17 +58,29 @@ class Pace:
         return self.seconds / max(slice_seconds, 3 * self.set_up)
 
     def is_worth_sharing(self, slice_seconds: float) -> bool:
-        """Whether it has run for longer than a split would cost. One worker merges all the finds."""
-        merging = 2 * SECONDS_PER_MERGED_FIND * self.found
-        least = slice_seconds if self.seeks_the_best else _FIRST_SPLIT if self.is_first else _LATER_SPLIT
-        cost = max(least, 3 * self.set_up, merging)
+        """Whether it has run for longer than a split would cost."""
+        least = _FIRST_SPLIT if self.is_first else _LATER_SPLIT
+        if self.seeks_the_best:
+            least = max(_TO_RAISE_A_BAR * slice_seconds, 10 * self.set_up)
+        cost = max(least, 3 * self.set_up, self._merging)
         has_much_left = self.seconds * (1 - self.progress) > _MUCH_LEFT * self.progress
-        return self.seconds > cost and (has_much_left or self.seconds > _SURELY_LONG)
+        return self.seconds > cost and (has_much_left or self.seconds > _SURELY_LONG or not self.is_first)
+
+    def pieces(self, lanes: int) -> int:
+        """Into how many to split the rest, for so many more lanes."""
+        if not self.seeks_the_best:
+            return 1 + SHARDS_PER_LANE * lanes
+        return 1 + min(lanes, max(int(self.seconds / self._merging), 1))
+
+    @property
+    def _merging(self) -> float:
+        """One worker merges all the finds. Of the best, each piece may bring as many as there are now."""
+        return (6 if self.seeks_the_best else 2) * SECONDS_PER_MERGED_FIND * max(self.found, 1)
 
     @property
     def seconds_to_next_look(self) -> float:
-        """Looks thin out, so that neither they nor the waits between them take much of a shard's time."""
-        return max(_SOONEST_LOOK, self.seconds / 16)
+        """Then the looks cost about as much as the wait of a worker that has fallen idle between two."""
+        return max(_SOONEST_LOOK, math.sqrt(2 * _SECONDS_A_LOOK * self.seconds))
 
 
 @dataclass(frozen=True)
@@ -105,13 +119,14 @@ class Capacity:
         )
         return max(0, spare - (self.recent_job not in (None, job_id)))  # One stays free for the next job.
 
-    def share_out(self, job_id: str, shard_id: int, *, threads_capped: bool) -> Pause | None:
-        """For a shard whose job has none queued. The oldest give, as they are likeliest to have much left."""
-        spare = self.spare(job_id, threads_capped=threads_capped)
+    def share_out(self, job_id: str, shard_id: int, queued: int, *, threads_capped: bool) -> int:
+        """How many slots this shard should find work for, of those that the `queued` shards leave idle.
+
+        The oldest give, as they are likeliest to have much left.
+        """
+        spare = max(self.spare(job_id, threads_capped=threads_capped) - queued, 0)
         givers = [shard.id for shard in self.running if shard.job_id == job_id][:spare]
-        if shard_id not in givers:
-            return None
-        return Pause(1 + SHARDS_PER_LANE * -(-spare // len(givers)))
+        return -(-spare // len(givers)) if shard_id in givers else 0
 
 
 @dataclass(frozen=True)

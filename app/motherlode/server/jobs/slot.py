@@ -1,5 +1,6 @@
 """A mining process: its presence in the database, and the two threads that watch over its work."""
 
+import gc
 import logging
 import os
 import signal
@@ -19,6 +20,7 @@ from motherlode.core.messages import Message
 from motherlode.server.context import Service
 from motherlode.server.jobs.core_pool import CorePool
 from motherlode.server.jobs.scheduling import (
+    CHECKPOINT,
     SECONDS_PER_MERGED_FIND,
     Capacity,
     Cluster,
@@ -38,6 +40,7 @@ from motherlode.server.store.shards import Lease, LeaseLostError, Parting
 _WATCH_SECONDS = 0.05
 _BEAT_SECONDS = 0.25
 _GLANCE_SECONDS = 0.01
+_SECONDS_TO_FIRST_REPORT = 0.01  # A search is under way for so long before it says so.
 _STOP_GRACE = 3.0
 _UNWIND_SECONDS = 0.2
 
@@ -48,6 +51,11 @@ def out_of_memory(limit: int | None = None) -> Message:
         f"The job ran out of memory{cause}. Raise the <threshold>, or lower [max_results] or [max_length]."
     )
     return Message("out_of_memory", template, limit=limit)
+
+
+def warm_up() -> None:
+    solver.warm_up()
+    gc.freeze()  # Else a full collection goes through all that is imported, and stalls a job for 0.1 s.
 
 
 @dataclass
@@ -116,7 +124,7 @@ class Slot:
         _attempt(lambda: release(self.service, self._mine, "crashed"))
         for watcher in (self._watch, self._beat):
             threading.Thread(target=watcher, daemon=True).start()
-        solver.warm_up()
+        warm_up()
         self._state = "ready"
         _attempt(self._report_alive)
         log("ready to mine", worker=self.pool.worker, slot=self.index)
@@ -182,7 +190,7 @@ class Slot:
     def tend(self, run: Attempt) -> float:
         """Do what is due for the shard in hand, and return the seconds until more is."""
         if run.control.phase != "mining":
-            run.set_up = run.age
+            run.set_up = max(run.age - _SECONDS_TO_FIRST_REPORT, 0)
         if run.age >= run.renewed + _BEAT_SECONDS:
             _attempt(lambda: self._renew(run))
             run.renewed = run.age
@@ -195,15 +203,18 @@ class Slot:
         return min(due, run.renewed + _BEAT_SECONDS) - run.age
 
     def _look_for_idle_slots(self, run: Attempt, pace: Pace) -> None:
-        job, pause = run.lease.job, None
+        job, lanes = run.lease.job, 0
         with self.service.database.read() as connection:
-            if cluster.is_short_of_shards(connection, job.id):
+            idle, queued = cluster.idle_and_queued(connection, job.id)
+            if idle > queued:
                 capacity = Capacity.read(connection, {self.pool.worker: self.pool.free})
-                pause = capacity.share_out(job.id, run.lease.shard.id, threads_capped=caps_threads(job))
-        if pause:
-            _pause(run, pause)
+                lanes = capacity.share_out(
+                    job.id, run.lease.shard.id, queued, threads_capped=caps_threads(job)
+                )
+        if lanes:
+            _pause(run, Pause(pace.pieces(lanes)))
         elif not pace.is_first:  # Its siblings may run out of work at any moment.
-            run.look_at = run.age + pace.seconds_to_next_look
+            run.look_at = run.age + pace.seconds_to_next_look * (2 if queued > idle else 1)
 
     def _report_alive(self) -> None:
         seconds, pool = self.service.settings.lease_seconds, self.pool
@@ -229,8 +240,9 @@ class Slot:
             _pause(run, Pause())  # Whoever takes up the rest finds that time has run out.
         elif (slices := self._slices(run)) >= 1:
             with self.service.database.read() as connection:
-                snapshot = Cluster.read(connection)
-            if pause := snapshot.decide(job.id, slices):
+                may_pause = slices > CHECKPOINT or cluster.has_other_jobs(connection, job.id)
+                pause = Cluster.read(connection).decide(job.id, slices) if may_pause else None
+            if pause:
                 _pause(run, pause)
         elif self._is_long_and_cannot_pause(run):
             with self.service.database.read() as connection:

@@ -12,8 +12,9 @@ _ANY_SHARD = select(shards.c.id).limit(1)
 _LIVE = select(slots).where(slots.c.lease_until > NOW)
 _READY = select(func.count()).where(slots.c.lease_until > NOW, slots.c.state == "ready").scalar_subquery()
 _BUSY = select(func.count()).where(shards.c.state == "running").scalar_subquery()
-_HAS_QUEUED = select(shards.c.id).where(shards.c.job_id == bindparam("job"), shards.c.state == "queued")
-_IDLE = select(case((_HAS_QUEUED.exists(), 0), else_=_READY - _BUSY))
+_QUEUED = select(func.count()).where(shards.c.job_id == bindparam("job"), shards.c.state == "queued")
+_IDLE_AND_QUEUED = select(_READY - _BUSY, _QUEUED.scalar_subquery())
+_OTHER_JOB = select(jobs.c.id).where(jobs.c.finished_at.is_(None), jobs.c.id != bindparam("job")).limit(1)
 _NEWEST = select(jobs.c.id, (NOW - jobs.c.created_at).label("age")).order_by(jobs.c.id.desc()).limit(1)
 _RUNNING = (
     select(*shards.c["id", "job_id", "kind", "worker", "threads"])
@@ -45,9 +46,15 @@ def any_shard(connection: Connection) -> bool:
     return connection.scalar(_ANY_SHARD) is not None
 
 
-def is_short_of_shards(connection: Connection, job_id: str) -> bool:
-    """Whether a slot is idle while this job has nothing queued. One statement, so it can be asked often."""
-    return bool(connection.execute(_IDLE, {"job": job_id}).scalar_one() > 0)
+def idle_and_queued(connection: Connection, job_id: str) -> tuple[int, int]:
+    """The idle slots, and this job's queued shards. One statement, so it can be asked often."""
+    idle, queued = connection.execute(_IDLE_AND_QUEUED, {"job": job_id}).one()
+    return idle, queued
+
+
+def has_other_jobs(connection: Connection, job_id: str) -> bool:
+    """Whether any other is queued or running."""
+    return connection.scalar(_OTHER_JOB, {"job": job_id}) is not None
 
 
 def running_shards(connection: Connection) -> Sequence[Record]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, delete, func, insert, select, update
 
 from motherlode.core.messages import Message
 from motherlode.server.store import blobs, experiments
@@ -15,6 +15,14 @@ _FIRST_SHARD = insert(shards).values(kind="whole", state="queued", since=NOW, sh
 _COUNT_ACTIVE = select(func.count()).where(
     (jobs.c.status == ACTIVE[0]) | (jobs.c.status == ACTIVE[1]), jobs.c.owner == bindparam("owner")
 )
+_ROW = select(jobs.c.id).where(jobs.c.id == bindparam("job"))
+# Locks on a job's row. Whoever takes one does so before touching any of its shards.
+SHARED = _ROW.with_for_update(read=True, key_share=True)
+"""To change one's own shard and add others. It conflicts only with ALONE."""
+TO_WRITE = _ROW.with_for_update(key_share=True)
+"""To change the row."""
+ALONE = _ROW.with_for_update()
+"""To change others' shards."""
 _END = (
     update(jobs)
     .where(jobs.c.id == bindparam("job"), jobs.c.finished_at.is_(None))
@@ -53,11 +61,17 @@ def error_of(code: str, reason: Message, field: str | None = None) -> dict[str, 
     return {"code": code, "detail": str(reason), "field": field, "reason": reason.to_json()}
 
 
+def lock(connection: Connection, job_id: str, how: Executable) -> None:
+    if connection.dialect.name != "sqlite":  # where the transaction holds the only lock already
+        connection.execute(how, {"job": job_id})
+
+
 def end(connection: Connection, job_id: str, status: str, **values: Any) -> Sequence[Record]:
     """Give the job its final state unless it has one, and return the shards that this drops.
 
     Dropping them is what stops the work: a heartbeat that finds no shard cancels its run.
     """
+    lock(connection, job_id, ALONE)
     if not connection.execute(_END, {"job": job_id, "status": status, **values}).rowcount:
         return []
     dropped = connection.execute(_DROP_SHARDS, {"job": job_id}).all()

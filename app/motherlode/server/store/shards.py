@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from motherlode.core.messages import Message
 from motherlode.server.store import jobs as job_rows
-from motherlode.server.store.database import NOW
+from motherlode.server.store.database import NOW, Database
 from motherlode.server.store.tables import Record, jobs, shards
 
 Parting = Literal["handed back", "crashed", "lost"]
@@ -90,13 +90,12 @@ _CLAIM = (
     .values(state="running", since=NOW, attempt=shards.c.attempt + 1, lease_until=NOW + bindparam("seconds"))
     .returning(shards)
 )
-# A job's workers take turns at its row, so what runs under that lock is built beforehand.
-_LOCK = select(jobs.c.id).where(jobs.c.id == bindparam("job")).with_for_update()
 _COMMIT_WITHOUT_WAITING = text("SET LOCAL synchronous_commit = off")
 _CHANGE = update(shards).where(
     shards.c.id == bindparam("shard"), shards.c.attempt == bindparam("held"), shards.c.state == "running"
 )
 _RENEW = _CHANGE.values(lease_until=NOW + bindparam("seconds"))
+_COMPLETE = _CHANGE.values(state="done", since=NOW, payload=None, progress=1)
 _QUEUE = insert(shards).values(state="queued", since=NOW)
 _OLDEST_RUNNING = select(
     select(func.min(shards.c.id)).where(_OF_JOB, shards.c.state == "running").scalar_subquery(), jobs.c.found
@@ -105,7 +104,14 @@ _TOTALS = select(
     *(func.count().filter(shards.c.state == state).label(state) for state in ("queued", "running", "done")),
     func.sum(shards.c.share * (1 - shards.c.progress)).label("share_left"),
     func.sum(shards.c.found).label("found"),
+    func.max(shards.c.since).filter(shards.c.state == "done").label("last_end"),
 ).where(_OF_JOB)
+_UNATTENDED = select(jobs.c.id).where(
+    jobs.c.status == "running",
+    ~select(shards.c.id).where(shards.c.job_id == jobs.c.id, shards.c.state == "running").exists(),
+    jobs.c.clock_since.is_not(None)
+    | ~select(shards.c.id).where(shards.c.job_id == jobs.c.id, shards.c.state == "queued").exists(),
+)
 _REACHED = bindparam("reached", type_=Double)
 _SUM_UP = (
     update(jobs)
@@ -115,11 +121,13 @@ _SUM_UP = (
 # The clock may have been stopped by a shard that ended just as another was claimed.
 _CLOCK_SINCE = func.coalesce(jobs.c.clock_since, NOW)
 _SUM_UP_MIDWAY = _SUM_UP.values(status="running", clock_since=_CLOCK_SINCE)
+_LAST_END = bindparam("until", type_=Double)
+_UNTIL = case((_LAST_END > _CLOCK_SINCE, _LAST_END), else_=_CLOCK_SINCE)
 _SUM_UP_AT_END = _SUM_UP.values(
     status="running",
     published_at=NOW,
-    clock_seconds=jobs.c.clock_seconds + (NOW - _CLOCK_SINCE),
-    clock_since=case((bindparam("goes_on", type_=Boolean), NOW)),
+    clock_seconds=jobs.c.clock_seconds + func.coalesce(_UNTIL - jobs.c.clock_since, 0),
+    clock_since=case((bindparam("goes_on", type_=Boolean), _UNTIL)),
 )
 
 
@@ -141,7 +149,7 @@ def renew(connection: Connection, lease: Lease, seconds: float, phase: str, **st
     job = {"job": lease.job.id}
     oldest, found = connection.execute(_OLDEST_RUNNING, job).one_or_none() or (None, 0)
     if oldest == lease.shard.id:
-        _lock_job(connection, lease.job.id)
+        job_rows.lock(connection, lease.job.id, job_rows.TO_WRITE)
     _change(connection, _RENEW, lease, seconds=seconds, **state)
     if oldest == lease.shard.id:
         sums = _sums(connection.execute(_TOTALS, job).one())
@@ -158,28 +166,51 @@ def end_job(connection: Connection, lease: Lease, status: str, **values: Any) ->
 
 def complete(
     connection: Connection, lease: Lease, remaining: Sequence[bytes], progress: float, **part: Any
-) -> tuple[int, int]:
-    """Record a shard's part and queue what remains of it. Returns the job's queued and running shards.
+) -> None:
+    """Record a shard's part and queue what remains of it. Once that is committed, call `take_stock`.
 
-    The job's row is not held while the disk syncs. A crash of the database can thus undo this, and the shard
-    is searched again. Nothing can have been built on it, since the next claim makes it durable.
+    A job's workers do this side by side, and do not wait for the disk. A crash of the database can thus undo
+    it, and the shard is searched again. Nothing can be built on it first, as the next claim makes it durable.
     """
-    job_id = lease.job.id
-    if connection.dialect.name != "sqlite":
-        connection.execute(_COMMIT_WITHOUT_WAITING)
-    _lock_job(connection, job_id)
-    _change(connection, _CHANGE, lease, state="done", payload=None, progress=1, **part)
-    if part["stop_reason"] == "time_limit":
+    job_id, is_late = lease.job.id, part["stop_reason"] == "time_limit"
+    _commit_without_waiting(connection)
+    job_rows.lock(connection, job_id, job_rows.ALONE if is_late else job_rows.SHARED)
+    _change(connection, _COMPLETE, lease, **part)
+    if is_late:
         connection.execute(delete(shards).where(shards.c.job_id == job_id, shards.c.state == "queued"))
     elif remaining:
         share = lease.shard.share * (1 - progress) / len(remaining)
         branch = {"job_id": job_id, "kind": "branch", "share": share}
         connection.execute(_QUEUE, [branch | {"payload": payload} for payload in remaining])
-    totals = connection.execute(_TOTALS, {"job": job_id}).one()
-    if is_last := not (totals.queued or totals.running):
-        connection.execute(_QUEUE, {"job_id": job_id, "kind": "merge", "share": 0})
-    connection.execute(_SUM_UP_AT_END, {"job": job_id, "goes_on": totals.running > 0} | _sums(totals))
+
+
+def take_stock(database: Database, job_id: str) -> tuple[int, int]:
+    """The job's queued and running shards. If all are done, this queues the merge. Anyone may call it.
+
+    Of workers that complete shards at once, the last to commit sees them all. So that the others seldom wait
+    for the job's row, only about one in each round of them brings it up to date.
+    """
+    job = {"job": job_id}
+    with database.read() as connection:
+        totals = connection.execute(_TOTALS, job).one()
+    if totals.running and totals.done % totals.running:
+        return totals.queued, totals.running
+    with database.write() as connection:
+        _commit_without_waiting(connection)
+        job_rows.lock(connection, job_id, job_rows.TO_WRITE)
+        totals = connection.execute(_TOTALS, job).one()
+        if not totals.done:  # The job has ended.
+            return 0, 0
+        if is_last := not (totals.queued or totals.running):
+            connection.execute(_QUEUE, {"job_id": job_id, "kind": "merge", "share": 0})
+        clock = {"until": totals.last_end, "goes_on": totals.running > 0}
+        connection.execute(_SUM_UP_AT_END, job | clock | _sums(totals))
     return totals.queued + is_last, totals.running
+
+
+def unattended_jobs(connection: Connection) -> Sequence[str]:
+    """No shard runs, yet the clock does, or none is queued. A worker may have died just after `complete`."""
+    return connection.scalars(_UNATTENDED).all()
 
 
 def parts(connection: Connection, job_id: str) -> Sequence[Record]:
@@ -197,7 +228,7 @@ def release(connection: Connection, job_id: str, which: ColumnElement[bool], par
 
     A lost shard keeps its worker's name, so that a successor in the slot can still report it as a crash.
     """
-    _lock_job(connection, job_id)
+    job_rows.lock(connection, job_id, job_rows.ALONE)
     chosen = (shards.c.job_id == job_id, shards.c.state != "done", which)
     if (shard := connection.execute(select(shards).where(*chosen)).first()) is None:
         return False
@@ -219,9 +250,9 @@ def release(connection: Connection, job_id: str, which: ColumnElement[bool], par
     return True
 
 
-def _lock_job(connection: Connection, job_id: str) -> None:
-    if connection.dialect.name != "sqlite":  # where the transaction holds the only lock already
-        connection.execute(_LOCK, {"job": job_id})
+def _commit_without_waiting(connection: Connection) -> None:
+    if connection.dialect.name != "sqlite":
+        connection.execute(_COMMIT_WITHOUT_WAITING)
 
 
 def _change(connection: Connection, change: Update, lease: Lease, **values: Any) -> None:
