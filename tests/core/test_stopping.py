@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 import motherlode
 from motherlode import sample
 from motherlode.analyses.itemsets.explain import Explainer
+from motherlode.analyses.itemsets.explain.index import SizedIndex
 from motherlode.analyses.selection import select
 from motherlode.analyses.spec import Spec
 from motherlode.core import ordering
 from motherlode.core.checkpoints import supervised_by
-from motherlode.core.item_index import ItemIndex
 from motherlode.core.itemsets import Itemsets
 from motherlode.core.ordering import float_keys, stable_order
 from motherlode.core.queries import RowFilter, Sort
@@ -87,7 +87,7 @@ def test_sorting_a_result_has_a_checkpoint_for_each_step(key):
     assert checkpoints_in(lambda: Sort(key).ranks(table, RowFilter())) > 200
 
 
-@pytest.mark.parametrize("work", [ItemIndex.of, lambda data: select(data, Spec(level="category"))])
+@pytest.mark.parametrize("work", [SizedIndex, lambda data: select(data, Spec(level="category"))])
 def test_indexing_and_regrouping_have_a_checkpoint_for_each_step(sales, work):
     assert checkpoints_in(lambda: work(sales)) > len(sales.item_ids) // STEP
 

@@ -14,7 +14,7 @@ from motherlode import Result, Spec, SpecError
 from motherlode.analyses import trials
 from motherlode.analyses.itemsets import holdout
 from motherlode.analyses.itemsets.advice import cautions, no_gain
-from motherlode.analyses.itemsets.explain import Explainer, affinity
+from motherlode.analyses.itemsets.explain import Explainer, index
 from tests import oracle, reference
 from tests.baskets import dataset
 from tests.results import random_baskets, result_of
@@ -240,6 +240,15 @@ def test_gain_is_not_offered_where_nothing_has_any():
     assert said(result, "one_transaction_dominates").cures == said(result, "possibly_chance").cures == []
 
 
+def test_notes_are_worked_out_only_when_they_are_read(monkeypatch, tmp_path):
+    result = motherlode.mine(dataset([*noise(), {f"n{n}": 9000 for n in range(6)}]), top_k=20, min_length=2)
+    with monkeypatch.context() as patch:
+        patch.setattr(cautions, "SizedIndex", None)
+        part = result.sort("support").head(5)
+        part.write(tmp_path / "part.csv")
+    assert [note.code for note in part.messages][:-2] == [note.code for note in result.messages] != []
+
+
 def test_a_sound_answer_gets_no_caution():
     assert motherlode.mine(motherlode.sample.path(), top_k=5, min_length=2).notes == ()
 
@@ -252,7 +261,7 @@ def test_affinity_and_customers_explain_every_itemset(baskets, copies, draw):
     data = dataset(baskets, customers=customers)
     result = replace(result_of(baskets), evidence=Explainer(data))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(affinity, "BATCH_WORDS", draw.choice([1, 20, 9999]))
+        patch.setattr(index, "bitset_room", lambda *_: draw.choice([0, 3, 99]))
         rows = result.to_polars(explain=True).to_dicts()
     for row in rows:
         assert row["affinity"] == pytest.approx(oracle.affinity(row["items"], baskets), rel=1e-5)
@@ -308,7 +317,7 @@ def test_rows_that_no_item_could_carry_are_not_looked_up(monkeypatch):
     """On dense data that takes many times as long as the search."""
     rows = [dict.fromkeys("abcdefgh", 2) for _ in range(200)]
     rows[0]["a"] = 20
-    monkeypatch.setattr(cautions, "ItemIndex", None)
+    monkeypatch.setattr(cautions, "SizedIndex", None)
     result = motherlode.mine(dataset(rows), min_utility=2000)
     assert len(result) > cautions.SEVERAL
     assert result.notes == ()

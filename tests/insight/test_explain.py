@@ -1,4 +1,6 @@
 import math
+import random
+from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
 
@@ -7,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from motherlode import SpecError
-from motherlode.analyses.itemsets.explain import Explainer, earnings
-from motherlode.core import item_index
+from motherlode.analyses.itemsets.explain import Explainer, affinity, earnings, index
 from motherlode.core.frames import Labels, to_polars
+from tests import oracle
 from tests.baskets import dataset
 from tests.results import itemsets_of, random_baskets, result_of
 
@@ -39,7 +41,7 @@ def check_explanations(baskets, **spec):
 
 
 @settings(max_examples=50)
-@pytest.mark.parametrize("way", ["matrix", "bitsets", "lists"])
+@pytest.mark.parametrize("way", ["columns", "bitsets", "lists"])
 @given(
     baskets=random_baskets(),
     commons=st.integers(0, 4),
@@ -48,13 +50,47 @@ def check_explanations(baskets, **spec):
 )
 def test_explanations_match_a_naive_computation(way, baskets, copies, unit, commons):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(earnings, "LOOKUP_COST", 10**9 if way == "matrix" else 0)
-        patch.setattr(earnings, "BATCH_CELLS", 300 if copies > 1 else 10**5)
+        patch.setattr(earnings, "DENSE_IS_ONE_IN", 64 if way == "columns" else 0)
+        patch.setattr(earnings, "COLUMN_CELLS", 2000 * commons)
         if way == "lists":  # Room for the bitsets of only a few items, or of none.
-            patch.setattr(item_index.ItemIndex, "room", commons)
+            patch.setattr(index, "bitset_room", lambda *_: commons)
         check_explanations(
             [{k: v * unit for k, v in basket.items()} for basket in baskets] * copies, top_k=25
         )
+
+
+@pytest.mark.parametrize("room", [0, 5, 99])
+@pytest.mark.parametrize("seed", range(5))
+def test_every_figure_matches_a_naive_computation_on_uneven_data(monkeypatch, seed, room):
+    """Some items are in most transactions and some in a few, and an itemset need not occur at all."""
+    draw = random.Random(seed)
+    odds = {key: 0.9 * 0.55**n for n, key in enumerate("abcdefghijkl")}
+    baskets = [{k: draw.randint(-2, 5) for k in odds if draw.random() < odds[k]} for _ in range(2000)]
+    baskets = [*filter(None, baskets), dict.fromkeys("abcdefghijk", 1), {"l": 1}]
+    customers = [draw.choice([None, *range(40)]) for _ in baskets]
+    data = dataset(baskets, customers=customers)
+    asked = [sorted(draw.sample(list(odds), draw.choice([1, 2, 2, 3, 3, 9]))) for _ in range(40)]
+    items = itemsets_of(data, [(keys, 0, 0) for keys in asked]).lists("items")
+    monkeypatch.setattr(index, "bitset_room", lambda *_: room)
+    sized = index.SizedIndex(data, only=items.flat if seed % 2 else None)
+    figures = earnings.earnings_of(sized, items)[1]
+    assert earnings.supports_of(sized, items).tolist() == figures["support"].tolist()
+    affinities = affinity.affinities_of(sized, items, figures["support"])
+    for keys, found, found_affinity in zip(asked, figures, affinities, strict=True):
+        totals = {n: sum(baskets[n][key] for key in keys) for n in holders_of(keys, baskets)}
+        spent = Counter()
+        for n, total in totals.items():
+            spent[("guest", n) if customers[n] is None else customers[n]] += total
+        assert dict(zip(figures.dtype.names, found.tolist(), strict=True)) == {
+            "support": len(totals),
+            "largest": max(totals.values(), default=0),
+            "richest": max(totals, key=totals.get, default=0),
+            "customers": len(spent),
+            "largest_by_customer": max(spent.values(), default=0),
+            "reach": sum(any(key in basket for key in keys) for basket in baskets),
+        }
+        expected = oracle.affinity(keys, baskets)
+        assert found_affinity == pytest.approx(math.nan if expected is None else expected, nan_ok=True)
 
 
 def test_a_lift_too_large_for_a_float_is_null():

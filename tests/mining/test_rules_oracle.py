@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import motherlode
-from motherlode.analyses.rules.mining import affinity, searcher
+from motherlode.analyses.itemsets.explain import affinity, index
+from motherlode.analyses.rules.mining import searcher
 from motherlode.sdk.result import Result
 from tests import oracle, reference, rules_oracle
 from tests.baskets import dataset
@@ -60,7 +61,7 @@ def check(seed, monkeypatch):
     keys = sorted({key for row in rows for key in row})
     categories = {key: draw.choice("xy") for key in keys[1:-1]} | {keys[0]: "x"}
     data, spec = dataset(rows, 0, categories, customers=customers), question(draw, keys)
-    monkeypatch.setattr(affinity, "bitset_room", lambda *_: draw.choice([0, 3, 99]))
+    monkeypatch.setattr(index, "bitset_room", lambda *_: draw.choice([0, 3, 99]))
     monkeypatch.setattr(affinity, "_FIRST_SLOTS", 1)
     monkeypatch.setattr(searcher, "GRID_SUPPORT", draw.choice([0, 8, 200, 200]))
     expected, keep = rules_oracle.rules(rows, categories, customers, **spec), draw.choice([10**6, 10**6, 3])

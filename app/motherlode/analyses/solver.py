@@ -83,6 +83,9 @@ def merge(dataset: Dataset, spec: Spec, parts: Iterable[Findings]) -> Outcome:
 
 def warm_up() -> None:
     """Compile or load the default analysis, so that the first job does not wait for it."""
+    from motherlode.analyses.itemsets import explain
+
+    explain.warm_up()
     for measure in Spec().analysis.measures:
         DEFAULT_ALGORITHM.miner(measure).warm_up()
 

@@ -171,7 +171,7 @@ class Result:
         if _UNSORTED not in rows.values:
             rows = rows.beside(Table((), {_UNSORTED: np.arange(len(rows))}))
         ranks = order.ranks(rows, RowFilter()).astype(np.int64)
-        return replace(self, ranking=rows.take(ranks), messages=(*self.messages, order.note))
+        return replace(self, ranking=rows.take(ranks), messages=self._with_note(order.note))
 
     def _best(self, count: int) -> list[Table]:
         """Of each group, in the order of the search, whatever `sort` has done since."""
@@ -181,12 +181,17 @@ class Result:
         most_items = max(count, SHORT_LIST_CANDIDATES) * ITEMS_PER_CANDIDATE
         return [leading(own, count, most_items) for own in first_of_each(ranking, count)]
 
+    def _with_note(self, note: Message) -> Sequence[Message]:
+        """Notes that wait to be read keep the whole ranking alive, so those of a large one do not wait."""
+        earlier = self.messages
+        return Deferred(lambda: (*earlier, note)) if len(self) <= CHUNK_SIZE else (*earlier, note)
+
     def _narrowed(self, part: Table) -> Self:
         if len(part) == len(self):
             return self
         template = "Narrowed to {kept:,} of {count:of {noun}}."
         note = Message("narrowed", template, kept=len(part), count=len(self), noun=self.spec.analysis.noun)
-        return replace(self, ranking=part, messages=(*self.messages, note))
+        return replace(self, ranking=part, messages=self._with_note(note))
 
     def short_list(self, size: int = SHOWN_ROWS, *, candidates: int = SHORT_LIST_CANDIDATES) -> Self:
         """Up to `size` of the best `candidates`, ranked by the `added_utility` beyond those above them.

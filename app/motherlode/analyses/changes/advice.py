@@ -3,14 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from motherlode.analyses.changes.evidence import ChangeEvidence
 from motherlode.analyses.changes.spec import SIDES
 from motherlode.analyses.groups.gathering import UNFINISHED
 from motherlode.analyses.itemsets import procedure as itemsets
 from motherlode.analyses.itemsets.advice.cautions import EXAMINED, FEW_TRANSACTIONS, ONE_IN
 from motherlode.analyses.itemsets.advice.naming import transaction_named
+from motherlode.analyses.itemsets.explain.earnings import earnings_of
 from motherlode.analyses.outcome import Outcome
 from motherlode.analyses.spec import Spec
 from motherlode.analyses.trials import Trials
@@ -89,15 +88,14 @@ def cautions(outcome: Outcome, control: Control) -> list[Message]:
     if not len(best) or outcome.data.transaction_count < FEW_TRANSACTIONS:
         return []
     items, change, evidence = best.lists("items"), best.numbers("change"), ChangeEvidence(outcome.data)
-    before, after = (evidence.within(side).only(items) for side in SIDES)
+    sides = [evidence.within(side).only(items) for side in SIDES]
+    figures = [earnings_of(side.index, items)[1] for side in sides]
     carried = []
-    for row, ids in enumerate(np.split(items.flat, items.offsets[1:-1])):
-        side = after if change[row] > 0 else before
-        holders, lines = side.index.occurrences(ids)
-        values = side.index.utilities[lines].sum(axis=0)
-        scaled = values * (after.data.transaction_count / side.data.transaction_count)
-        if 2 * scaled.max(initial=0) * 10**ESTIMATE_DECIMALS > abs(change[row]) > 0:
-            carried.append((row + 1, transaction_named(side.data, int(holders[values.argmax()]))))
+    for row, rose in enumerate((change > 0).tolist()):
+        data, own = sides[rose].data, figures[rose][row]
+        scaled = own["largest"] * (sides[1].data.transaction_count / data.transaction_count)
+        if 2 * scaled * 10**ESTIMATE_DECIMALS > abs(change[row]) > 0:
+            carried.append((row + 1, transaction_named(data, int(own["richest"]))))
     if not carried or (len(carried) * ONE_IN < len(best) and carried[0][0] > ONE_IN):
         return []
     message = Message(

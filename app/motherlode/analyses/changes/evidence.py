@@ -49,5 +49,4 @@ class ChangeEvidence(Explainer):
 
     def _on_both_sides(self, rows: Table) -> Itemsets:
         items = rows.lists("items")
-        support = self.affinities.support(items)
-        return Itemsets(items.offsets, items.flat, self.utility(items, support), support)
+        return Itemsets(items.offsets, items.flat, self.utility(items), self.support(items))

@@ -75,12 +75,12 @@ def _changes(evidence: ChangeEvidence, items: Lists) -> Table:
 
     before, after = (evidence.within(side).only(items) for side in SIDES)
     size_before, size_after = before.data.transaction_count, after.data.transaction_count
-    supports = before.affinities.support(items), after.affinities.support(items)
+    supports = before.support(items), after.support(items)
     differs = discoveries(fisher(*supports, size_before, size_after))
     if not differs.any():
         return Table.empty(CHANGE_COLUMNS)
     items, support_before, support_after = items[differs], supports[0][differs], supports[1][differs]
-    utility_before, utility_after = before.utility(items, support_before), after.utility(items, support_after)
+    utility_before, utility_after = before.utility(items), after.utility(items)
     # In Python's integers, so that a small change in a large amount is not lost.
     excess = utility_after.astype(object) * size_before - utility_before.astype(object) * size_after
     change = np.rint((excess * 10**ESTIMATE_DECIMALS / size_before).astype(np.float64))

@@ -1,4 +1,4 @@
-"""What chance alone would give, allowing for the sizes of transactions. No numba here.
+"""What chance alone would give, allowing for the sizes of transactions.
 
 A transaction of n items is in the size band floor(2 log2 n), and an item's *rate* in a band is its share of
 that band's lines. For an itemset with support s, and each of its items i:
@@ -16,14 +16,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from motherlode.core.arrays import Int64s, offsets_of
+from motherlode.core.arrays import Int32s, Int64s, offsets_of
 from motherlode.core.dataset import Dataset
 from motherlode.core.ordering import stable_order
+from motherlode.kernels.jit import inline
 
 Floats = NDArray[np.float64]
 _FALSE_ALARM = 0.05
 
 
+@inline
 def joining(size: Any, others: Any, rate: Any) -> Any:
     """The chance that a transaction of `size` items, `others` of which are known, holds an item by chance."""
     alone = np.minimum(1.0, size * rate)
@@ -71,19 +73,20 @@ class SizeOrder:
 
     sizes: Int64s
     """Those that occur."""
+    counts: Int64s
     first_words: Int64s
     """Beside `sizes`, and then the end."""
-    bit_of: Int64s
+    transaction_at: Int32s
+    """By bit; -1 where a size leaves the rest of its last word."""
 
     @classmethod
     def of(cls, sizes: Int64s) -> Self:
         counts = np.bincount(sizes, minlength=1)
         occurring = np.flatnonzero(counts)
         counts = counts[occurring]
-        first_words, bit_of = offsets_of(-(-counts // 64)), np.empty(len(sizes), np.int64)
-        padding = np.repeat(64 * first_words[:-1] - offsets_of(counts)[:-1], counts)
-        bit_of[stable_order(sizes)] = padding + np.arange(len(padding))
-        return cls(occurring, first_words, bit_of)
+        first_words = offsets_of(-(-counts // 64))
+        ends = np.repeat(np.cumsum(counts), -counts % 64)
+        return cls(occurring, counts, first_words, np.insert(stable_order(sizes).view(np.int32), ends, -1))
 
     @property
     def words(self) -> int:

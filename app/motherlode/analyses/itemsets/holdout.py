@@ -6,6 +6,7 @@ import numpy as np
 
 from motherlode.analyses.itemsets.columns import HOLDOUT_COLUMNS
 from motherlode.analyses.itemsets.explain import Explainer
+from motherlode.analyses.itemsets.explain.affinity import affinities_of
 from motherlode.analyses.outcome import Outcome
 from motherlode.analyses.selection import select
 from motherlode.core.dataset import Dataset
@@ -37,8 +38,8 @@ class Tested:
     def slice(self, start: int, stop: int) -> Table:
         rows = self.mined.slice(start, stop)
         items = rows.all_items
-        found = self.later.affinities(items)
-        values = (found.support, self.later.utility(items, found.support), ratios(found.affinity))
+        support = self.later.support(items)
+        values = (support, self.later.utility(items), ratios(affinities_of(self.later.index, items, support)))
         return rows.beside(
             Table(HOLDOUT_COLUMNS, {c.name: v for c, v in zip(HOLDOUT_COLUMNS, values, strict=True)})
         )

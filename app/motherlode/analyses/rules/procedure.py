@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from motherlode.analyses.itemsets.explain.affinity import affinities_of
+from motherlode.analyses.itemsets.explain.index import SizedIndex
 from motherlode.analyses.itemsets.holdout import with_holdout
 from motherlode.analyses.itemsets.problem import pose
 from motherlode.analyses.itemsets.procedure import merge, run
@@ -41,10 +43,9 @@ def _item_by_item(pairs: Table) -> Table:
 
 
 def _measured(outcome: Outcome) -> Table:
-    from motherlode.analyses.rules.mining.affinity import most_expected
-
     found, data = outcome.ranking.slice(0, len(outcome.ranking)), outcome.data
-    supports = np.bincount(data.item_ids, minlength=data.item_count)
+    items = found.all_items
+    index = SizedIndex(data, only=items.flat, with_utilities=False)
     then, support, base = map(found.numbers, ("then", "support", "items_support"))
     confidence, threads = support / base, outcome.spec.threads or available_cores()
     # The exact counts stay with their rows, unseen.
@@ -52,8 +53,8 @@ def _measured(outcome: Outcome) -> Table:
         "expected_utility": np.rint(found.numbers("then_utility") / base * 10**EXPECTED_UTILITY.decimals)
         + 0.0,
         "confidence": confidence,
-        "lift": ratios(confidence * data.transaction_count / supports[then]),
-        "affinity": ratios(support / most_expected(data, supports, found.lists("items"), then, threads)),
+        "lift": ratios(confidence * data.transaction_count / index.lines.support[then]),
+        "affinity": ratios(affinities_of(index, items, support, threads)),
     }
     return Table(RULE_COLUMNS, values)
 

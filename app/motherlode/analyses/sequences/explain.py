@@ -15,10 +15,10 @@ from motherlode.core.arrays import Int32s, Int64s
 from motherlode.core.checkpoints import checkpoint
 from motherlode.core.dataset import Dataset
 from motherlode.core.frames import ratios
-from motherlode.core.item_index import ItemIndex
 from motherlode.core.keys import find_items
 from motherlode.core.sequences import MICROSECONDS_A_DAY, Sequences
 from motherlode.core.table import Lists, Table, Values
+from motherlode.kernels.item_index import ItemIndex
 
 
 class Occurrences(NamedTuple):
@@ -103,7 +103,7 @@ class SequenceExplainer(Explainer):
             amounts = index.items.utilities[lines]
             parts[own], largest[row] = amounts.sum(axis=1), amounts.sum(axis=0).max()
             if index.times is not None and reached[row]:
-                first, last = index.times[index.items.transactions[lines[[0, -1]]]]
+                first, last = index.times[index.items.rows[lines[[0, -1]]]]
                 days[row] = np.median(last - first) / MICROSECONDS_A_DAY
         with np.errstate(all="ignore"):
             values: dict[str, Values] = {

@@ -11,6 +11,7 @@ from types import FrameType
 import uvicorn
 
 import motherlode
+from motherlode.analyses.itemsets import explain
 from motherlode.core.errors import MotherlodeError
 from motherlode.core.messages import Message
 from motherlode.io.write import text
@@ -78,6 +79,7 @@ def _warm_up() -> None:
     with suppress(Exception):  # The request that needs one tries again, and reports any failure.
         motherlode.read(motherlode.sample.path())
         text.warm_up()
+        explain.warm_up()
 
 
 def _listen(host: str, port: int) -> socket.socket:

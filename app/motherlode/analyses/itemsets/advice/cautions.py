@@ -6,17 +6,19 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motherlode.analyses.itemsets.advice.naming import item_named, transaction_named
 from motherlode.analyses.itemsets.expectation import surprise, surprise_needed
-from motherlode.analyses.itemsets.explain.affinity import Affinities
+from motherlode.analyses.itemsets.explain.affinity import affinities_of
+from motherlode.analyses.itemsets.explain.earnings import earnings_of
+from motherlode.analyses.itemsets.explain.index import SizedIndex
 from motherlode.analyses.itemsets.spec import THRESHOLDS
 from motherlode.analyses.outcome import Outcome
 from motherlode.analyses.spec import BY_DEFAULT_ALGORITHM
 from motherlode.analyses.trials import Trials
-from motherlode.core.arrays import Int32s, Int64s
+from motherlode.core.arrays import Int64s
 from motherlode.core.control import Control
-from motherlode.core.item_index import ItemIndex
 from motherlode.core.itemsets import Itemsets
 from motherlode.core.keys import find_items
 from motherlode.core.messages import Message, phrase
@@ -29,8 +31,8 @@ SEVERAL = 5
 ONE_IN = 10
 
 Offer = Callable[[], list[Message]]
-Sales = list[tuple[Int32s, Int64s]]
-"""For each row: its transactions, and a row of values in them for each of its items."""
+Figures = NDArray[Any]
+"""Each row's `earnings.Figures`."""
 
 
 def cautions(outcome: Outcome, control: Control) -> list[Message]:
@@ -46,20 +48,16 @@ def cautions(outcome: Outcome, control: Control) -> list[Message]:
     doubts_chance = asks_for_bundles and spec.measure != "gain"
     if not len(best) or not (doubts_value or doubts_buyers or doubts_chance):
         return []
-    index, found = ItemIndex.of(data, only=best.item_ids), []
+    index, found = SizedIndex(data, only=best.item_ids), []
+    contributions, figures = earnings_of(index, best.lists("items"))
     try_gain = cache(lambda: _gain_on_offer(outcome, control))
-    if doubts_value or doubts_buyers:
-        occurrences = map(index.occurrences, np.split(best.item_ids, best.offsets[1:-1]))
-        sales = [(holders, index.utilities[lines]) for holders, lines in occurrences]
-        if doubts_value:
-            found += [
-                _one_item(outcome, best, sales, try_gain),
-                _one_transaction(outcome, best, sales, try_gain),
-            ]
-        if doubts_buyers:
-            found.append(_one_customer(outcome, best, sales, control))
+    if doubts_value:
+        found.append(_one_item(outcome, best, contributions, try_gain))
+        found.append(_one_transaction(outcome, best, figures, try_gain))
+    if doubts_buyers:
+        found.append(_one_customer(outcome, best, figures, control))
     if doubts_chance:
-        found.append(_chance(outcome, best, index, try_gain))
+        found.append(_chance(outcome, best, index, figures["customers"], try_gain))
     return [message for message in found if message]
 
 
@@ -96,10 +94,9 @@ def _unless_empty(offer: Message, outcome: Outcome, control: Control) -> list[Me
     return [] if trial and trial.complete and not len(trial.ranking) else [offer]
 
 
-def _one_item(outcome: Outcome, best: Itemsets, sales: Sales, try_gain: Offer) -> Message | None:
+def _one_item(outcome: Outcome, best: Itemsets, parts: Int64s, try_gain: Offer) -> Message | None:
     bundles = np.repeat(best.lengths > 1, best.lengths)
     count, total = np.count_nonzero(best.lengths > 1), sum(best.utility[best.lengths > 1].tolist())
-    parts = np.concatenate([values.sum(axis=1) for _, values in sales])
     by_item = np.bincount(best.item_ids, parts * bundles)
     item = int(by_item.argmax())
     if (
@@ -120,20 +117,16 @@ def _one_item(outcome: Outcome, best: Itemsets, sales: Sales, try_gain: Offer) -
     ).then(*try_gain(), phrase("To leave it out, give [exclude={key}].", key=key, cures=[without]))
 
 
-def _carried(best: Itemsets, shares: list[tuple[Int32s, Any]]) -> dict[int, int]:
-    """Given each row's contributors and their values: the rows where one makes over half, with that one."""
-    carried = {
-        row: int(who[values.argmax()])
-        for row, (who, values) in enumerate(shares)
-        if 0 < best.utility[row] < 2 * values.max()
-    }
-    return carried if len(carried) * ONE_IN >= len(best) else {}
+def _carried(best: Itemsets, largest: Int64s) -> Int64s:
+    """The rows of which their largest contributor makes over half, if there are enough to mention."""
+    rows = np.flatnonzero((best.utility > 0) & (best.utility - largest < largest))
+    return rows if len(rows) * ONE_IN >= len(best) else rows[:0]
 
 
-def _one_transaction(outcome: Outcome, best: Itemsets, sales: Sales, try_gain: Offer) -> Message | None:
-    if not (carried := _carried(best, [(holders, values.sum(axis=0)) for holders, values in sales])):
+def _one_transaction(outcome: Outcome, best: Itemsets, figures: Figures, try_gain: Offer) -> Message | None:
+    if not len(carried := _carried(best, figures["largest"])):
         return None
-    ((transaction, times),) = Counter(carried.values()).most_common(1)
+    ((transaction, times),) = Counter(figures["richest"][carried].tolist()).most_common(1)
     return Message(
         "one_transaction_dominates",
         "A single <transaction> makes most of the value of {count:,} of the best {examined:of itemset}; "
@@ -145,19 +138,13 @@ def _one_transaction(outcome: Outcome, best: Itemsets, sales: Sales, try_gain: O
     ).then(*try_gain())
 
 
-def _one_customer(outcome: Outcome, best: Itemsets, sales: Sales, control: Control) -> Message | None:
-    customer_ids, shares = outcome.data.customer_ids, []
-    assert customer_ids is not None
-    for holders, values in sales:
-        customers, which = np.unique(customer_ids[holders], return_inverse=True)
-        orders = values.sum(axis=0)
-        # One large purchase is no habit, and has its own note.
-        is_habit = 2 * orders.max() <= orders.sum()
-        shares.append((customers, np.bincount(which, orders) * is_habit))
-    if not (carried := _carried(best, shares)):
+def _one_customer(outcome: Outcome, best: Itemsets, figures: Figures, control: Control) -> Message | None:
+    # One large purchase is no habit, and has its own note.
+    is_habit = figures["largest"] <= best.utility - figures["largest"]
+    if not len(carried := _carried(best, figures["largest_by_customer"] * is_habit)):
         return None
     # Enough to rule out most of those rows. A few may be one large buyer among very many.
-    least = 1 + int(np.quantile([len(shares[row][0]) for row in carried], 0.9, method="higher"))
+    least = 1 + int(np.quantile(figures["customers"][carried], 0.9, method="higher"))
     offer = phrase("Try [min_customers={least}].", least=least, cures=[{"min_customers": least}])
     return Message(
         "one_customer_dominates",
@@ -168,11 +155,12 @@ def _one_customer(outcome: Outcome, best: Itemsets, sales: Sales, control: Contr
     ).then(*_unless_empty(offer, outcome, control))
 
 
-def _chance(outcome: Outcome, best: Itemsets, index: ItemIndex, try_gain: Offer) -> Message | None:
-    data = outcome.data
-    found = Affinities(data, index)(best.lists("items"))
-    needed = surprise_needed(int(np.count_nonzero(np.bincount(data.item_ids))), data.longest)
-    figures = zip(best.lengths.tolist(), found.customers.tolist(), found.affinity.tolist(), strict=True)
+def _chance(
+    outcome: Outcome, best: Itemsets, index: SizedIndex, buyers: Int64s, try_gain: Offer
+) -> Message | None:
+    affinities = affinities_of(index, best.lists("items"), best.support)
+    needed = surprise_needed(int(np.count_nonzero(index.lines.support)), outcome.data.longest)
+    figures = zip(best.lengths.tolist(), buyers.tolist(), affinities.tolist(), strict=True)
     beating = sum(
         affinity > 1 and surprise(customers, customers / affinity) > needed[length]
         for length, customers, affinity in figures

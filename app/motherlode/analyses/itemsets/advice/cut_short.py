@@ -10,10 +10,10 @@ from motherlode.analyses.outcome import Outcome
 from motherlode.analyses.spec import Spec
 from motherlode.analyses.trials import Trials
 from motherlode.core.dataset import Dataset
-from motherlode.core.item_index import ItemIndex
 from motherlode.core.itemsets import Itemsets
 from motherlode.core.messages import Message, joined, phrase
 from motherlode.core.table import Ranking
+from motherlode.kernels.item_index import ItemIndex
 
 SAMPLE_SIZE = 41
 # A transaction of this many items has a million subsets.
@@ -104,7 +104,7 @@ def _alternate(first: list[dict[str, Any]], second: list[dict[str, Any]]) -> lis
 
 def _most_shared_transaction(data: Dataset, sample: Itemsets) -> tuple[int, int]:
     """The transaction that holds most of the sample, and how many of its itemsets."""
-    index = ItemIndex.of(data)
+    index = ItemIndex.of_rows(data.offsets, data.item_ids, None, data.item_count)
     holders = [index.occurrences(items)[0] for items in np.split(sample.item_ids, sample.offsets[1:-1])]
     held = np.bincount(np.concatenate(holders))
     return int(held.argmax()), int(held.max())

@@ -1,27 +1,39 @@
 """Why an itemset is worth what it is. Worked out on demand, for only the itemsets asked about."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
 
 from motherlode.analyses.groups.spec import Period
 from motherlode.analyses.itemsets.columns import ADDED_UTILITY, EXPLANATIONS, GAIN
-from motherlode.analyses.itemsets.explain.affinity import Affinities
-from motherlode.analyses.itemsets.explain.earnings import earnings_of
+from motherlode.analyses.itemsets.explain import affinity, earnings, index
+from motherlode.analyses.itemsets.explain.affinity import affinities_of
+from motherlode.analyses.itemsets.explain.earnings import earnings_of, supports_of, worth_of
 from motherlode.analyses.itemsets.explain.history import history_of
+from motherlode.analyses.itemsets.explain.index import SizedIndex
 from motherlode.analyses.itemsets.explain.short_list import pick_families, pick_short_list
 from motherlode.analyses.outcome import transaction_schema
 from motherlode.core.arrays import Int32s, Int64s, offsets_of, take_rows
 from motherlode.core.dataset import Dataset
 from motherlode.core.frames import lists, money, ratios
-from motherlode.core.item_index import ItemIndex
 from motherlode.core.itemsets import Itemsets
 from motherlode.core.keys import find_items
 from motherlode.core.ordering import stable_order
 from motherlode.core.scope import Scope
 from motherlode.core.table import Lists, Table, Values
+from motherlode.kernels import item_index
+
+
+@cache
+def warm_up() -> None:
+    """Run every kernel on nothing, so that the first explanation or note does not wait for them."""
+    item_index.warm_up()
+    index.describe(index.Lookup(), 0, 0)
+    earnings.earn(earnings.Earning(), 0, 0)
+    affinity.expect(affinity.Expecting(), affinity.Memory(), 0, 0, 0)
+    affinity.move_memory(affinity.Memory(), affinity.Memory())
 
 
 class Explainer:
@@ -31,12 +43,8 @@ class Explainer:
         self.data, self._include = data, include
 
     @cached_property
-    def index(self) -> ItemIndex:
-        return ItemIndex.of(self.data)
-
-    @cached_property
-    def affinities(self) -> Affinities:
-        return Affinities(self.data, self.index)
+    def index(self) -> SizedIndex:
+        return SizedIndex(self.data)
 
     def __reduce__(self) -> tuple[type["Explainer"], tuple[Dataset, Sequence[str]]]:
         return type(self), (self.data, self._include)
@@ -47,34 +55,33 @@ class Explainer:
     def only(self, items: Lists) -> "Explainer":
         """One that knows just these items, and is far quicker to make."""
         narrow = Explainer(self.data)
-        narrow.index = ItemIndex.of(self.data, only=items.flat)
+        narrow.index = SizedIndex(self.data, only=items.flat)
         return narrow
 
-    def utility(self, items: Lists, support: Int64s) -> Int64s:
-        """Of itemsets that were found elsewhere, and need not occur here."""
-        utility, occur = np.zeros(len(items), np.int64), support > 0
-        again = Itemsets(items.offsets, items.flat, utility, support).take(occur)
-        contributions = earnings_of(self.index, again, self.index.utilities).contributions
-        utility[occur] = np.add.reduceat(contributions, again.offsets[:-1])
-        return utility
+    def support(self, items: Lists) -> Int64s:
+        """Of itemsets that were found elsewhere, and need not occur here. So is `utility`."""
+        return supports_of(self.index, items)
+
+    def utility(self, items: Lists) -> Int64s:
+        return worth_of(self.index, items, self.index.lines.utilities)
 
     def explain(self, rows: Table) -> Table:
-        itemsets, count = Itemsets.of(rows), self.data.transaction_count
-        found = earnings_of(self.index, itemsets, self.index.utilities)
-        utility, support = itemsets.utility, itemsets.support
+        items, utility, count = rows.lists("items"), rows.numbers("utility"), self.data.transaction_count
+        contributions, figures = earnings_of(self.index, items)
+        support = figures["support"]
         with np.errstate(all="ignore"):
-            chances = np.log(self.index.support[itemsets.item_ids] / count)
-            lift = np.exp(np.log(support / count) - np.add.reduceat(chances, itemsets.offsets[:-1]))
+            chances = np.log(self.index.lines.support[items.flat] / count)
+            lift = np.exp(np.log(support / count) - np.add.reduceat(chances, items.offsets[:-1]))
             values: dict[str, Values] = {
                 "share": ratios(utility / self.data.positive_units),
-                "contributions": Lists(itemsets.offsets, found.contributions),
+                "contributions": Lists(items.offsets, contributions),
                 "lift": ratios(lift),
-                "bond": ratios(support / found.reach),
-                "largest_transaction_share": ratios(found.largest / np.maximum(utility, 0)),
+                "bond": ratios(support / figures["reach"]),
+                "largest_transaction_share": ratios(figures["largest"] / np.maximum(utility, 0)),
             }
         if "affinity" not in rows.values:  # which a search for gain has given already
-            association = self.affinities(rows.lists("items"))
-            values |= {"affinity": ratios(association.affinity), "customers": association.customers}
+            values["affinity"] = ratios(affinities_of(self.index, items, support))
+            values["customers"] = figures["customers"].copy()
         return rows.beside(Table([column for column in EXPLANATIONS if column.name in values], values))
 
     def short_list(self, pool: Table, size: int) -> Table:
@@ -110,8 +117,7 @@ class Explainer:
     def _sales(self, items: Sequence[str], field: str) -> tuple[Int32s, Int64s]:
         """The transactions that hold all the items, and a row of values in them for each item."""
         item_ids = find_items(self.data, items, field)
-        holders, lines = self.index.occurrences(np.array(list(dict.fromkeys(item_ids))))
-        return holders, self.index.utilities[lines]
+        return self.index.sales(np.array(list(dict.fromkeys(item_ids))))
 
     def _totals(self, rows: Int64s) -> Int64s:
         offsets, lines = take_rows(self.data.offsets, rows)

@@ -1,114 +1,221 @@
-"""Many itemsets' affinity and customers, in plain numpy. `expectation.py` has the definition.
+"""The affinity of many itemsets, as `expectation.py` defines it.
 
-E(i) depends only on how many transactions of each size hold the other items. So the bitsets here list the
-transactions by size, each size from the start of a word, and those counts are sums of population counts.
+A result's itemsets overlap heavily, so this remembers, for each one that it meets, the sizes of the
+transactions that hold it and its greatest E(i). An itemset is known by the sum of its items' 128-bit codes.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache, reduce
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial
 
 import numpy as np
 
-from motherlode.analyses.itemsets.expectation import Floats, SizeBands, SizeOrder, joining
-from motherlode.core.arrays import Int32s, Int64s
+from motherlode.analyses.itemsets.expectation import Floats, joining
+from motherlode.analyses.itemsets.explain.index import (
+    WORK_PER_CALL,
+    Finder,
+    SizedIndex,
+    list_shared,
+    shared_bits,
+    suits_bitsets,
+    take_up,
+)
+from motherlode.core.arrays import Int64s
 from motherlode.core.checkpoints import checkpoint
-from motherlode.core.dataset import Dataset
-from motherlode.core.item_index import ItemIndex, UInt64s, bitset_room, members_of
+from motherlode.core.ordering import stable_order
 from motherlode.core.table import Lists
+from motherlode.kernels.bitsets import ONE
+from motherlode.kernels.jit import inline, kernel, step
+from motherlode.kernels.lists import copy
+from motherlode.kernels.pointers import (
+    Bits,
+    Doubles,
+    Int32,
+    Struct,
+    UInt64,
+    Words,
+    address,
+    dtype_of,
+    struct,
+)
+from motherlode.kernels.pointers import words as words_at
+from motherlode.kernels.vectors import count_bits
 
-BATCH_WORDS = 1 << 16
+_ROWS_AT_A_TIME = 2**13
+_SLOTS_PER_ROW, _FIRST_SLOTS, _MOST_SLOTS = 4, 2**14, 2**21
+_COUNTS_PER_SLOT = 8
 
 
-@dataclass(frozen=True, eq=False)
-class Association:
-    support: Int64s
-    affinity: Floats
+@struct
+class Remembered(Struct):
+    low: UInt64
+    high: UInt64
+    expected: float
+    first: Int32
+    end: Int32
+    """Its stretch of the counts. This and `expected` are 0 until they are known."""
+
+
+@struct
+class SizeCount(Struct):
+    size: Int32
+    count: Int32
+
+
+@struct
+class Memory(Struct):
+    slots: Remembered
+    slot_count: int
+    slots_used: int
+    counts: SizeCount
+    count_room: int
+    counts_used: int
+
+
+@struct
+class Expecting(Finder):
+    codes: Bits
+    support: Words
+    expected: Doubles
+
+
+def affinities_of(index: SizedIndex, itemsets: Lists, support: Int64s, threads: int = 1) -> Floats:
     """NaN where no transaction holds enough of the items to expect anything."""
-    customers: Int64s
+    expected = np.empty(len(itemsets))
+    if not len(itemsets):
+        return expected
+    rarest = np.maximum.reduceat(index.number[itemsets.flat], itemsets.offsets[:-1])
+    codes = np.random.default_rng(0).integers(2**64, size=2 * (rarest.max() + 1), dtype=np.uint64)
+    given = {"codes": codes, "support": np.ascontiguousarray(support, np.int64), "expected": expected}
+    # Rows with the same rarest item have the most to share, so they go to one thread, one after another.
+    order = stable_order(rarest).astype(np.int64)
+    waiting = iter(np.array_split(order, -(-len(order) // _ROWS_AT_A_TIME)))
+    work = partial(_work_through, waiting, partial(Expecting.over, index, itemsets, **given), itemsets)
+    if (threads := min(threads, len(order) // _ROWS_AT_A_TIME)) <= 1:
+        work()
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            for thread in [pool.submit(copy_context().run, work) for _ in range(threads)]:
+                thread.result()
+    with np.errstate(invalid="ignore"):
+        return support / expected
 
 
-class Affinities:
-    """Any thread may use it. The itemsets need not occur in the data."""
+def _work_through(batches: Iterator[Int64s], new_state: Callable[[], Expecting], itemsets: Lists) -> None:
+    def remembering(slots: int) -> Memory:
+        room = _COUNTS_PER_SLOT * slots + 2 * longest * state.held.index.size_count
+        return Memory.of(
+            slots=np.zeros(slots, dtype_of(Remembered)),
+            slot_count=slots,
+            counts=np.empty(room, dtype_of(SizeCount)),
+            count_room=room,
+        )
 
-    def __init__(self, data: Dataset, index: ItemIndex) -> None:
-        self._index, self._bands = index, SizeBands.of(data)
-        checkpoint()
-        order = SizeOrder.of(self._bands.sizes)
-        checkpoint()
-        self._sizes, self._first_words = order.sizes, order.first_words
-        self._bit_of, self._words = order.bit_of, order.words
-        self._everyone = self._bitset(slice(None))
-        self._customers = None
-        if data.customer_ids is not None:
-            self._customers = np.zeros(64 * self._words, np.int32)
-            self._customers[self._bit_of] = data.customer_ids
-        self._item = lru_cache(bitset_room(len(index.transactions), self._words))(self._load)
+    state, longest, likely = new_state(), int(itemsets.lengths.max()), _SLOTS_PER_ROW * len(itemsets)
+    memory = remembering(1 << max(min(likely, _FIRST_SLOTS), 4 * longest + 4).bit_length())
+    most_slots = max(min(_MOST_SLOTS, 2 << likely.bit_length()), memory.slot_count)
+    for batch in batches:
+        done = 0
+        while done < len(batch):
+            checkpoint()
+            before, done = done, expect(state, memory, address(batch), done, len(batch))
+            if done == before:  # Its memory is full: move to a larger one, or start afresh.
+                old, memory = memory, remembering(min(4 * memory.slot_count, most_slots))
+                if memory.slot_count > old.slot_count:
+                    move_memory(old, memory)
 
-    def __call__(self, itemsets: Lists) -> Association:
-        count = len(itemsets)
-        found = Association(np.zeros(count, np.int64), np.full(count, np.nan), np.zeros(count, np.int64))
-        for rows, ids in self._batches(itemsets):
-            self._fill(found, rows, ids)
-        return found
 
-    def support(self, itemsets: Lists) -> Int64s:
-        found = np.zeros(len(itemsets), np.int64)
-        for rows, ids in self._batches(itemsets):
-            every = reduce(np.bitwise_and, (self._stacked(items)[0] for items in ids))
-            found[rows] = np.bitwise_count(every).sum(axis=1, dtype=np.int64)
-        return found
+@kernel
+def move_memory(old: Memory, new: Memory) -> None:
+    for n in range(old.slot_count):
+        if old.slots[n].low | old.slots[n].high:
+            _recall(new, old.slots[n].low, old.slots[n].high)[0] = old.slots[n]
+    for n in range(old.counts_used):
+        new.counts[n] = old.counts[n]
+    new.counts_used = old.counts_used
 
-    def _batches(self, itemsets: Lists) -> Iterator[tuple[Int64s, Int32s]]:
-        """Some rows of one length, and their ids, with a column for each."""
-        lengths = itemsets.lengths
-        for length in np.unique(lengths).tolist() if self._words else ():
-            members = np.flatnonzero(lengths == length)
-            at_once = max(BATCH_WORDS // self._words, 1)
-            for rows in np.split(members, range(at_once, len(members), at_once)):
-                yield rows, itemsets.flat[itemsets.offsets[rows] + np.arange(length)[:, None]]
 
-    def _fill(self, found: Association, rows: Int64s, ids: Int32s) -> None:
-        every = np.tile(self._everyone, (len(rows), 1))
-        all_but_one = np.zeros_like(every)
-        for items in ids:
-            held = self._stacked(items)[0]
-            all_but_one = all_but_one & held | every & ~held
-            every &= held
-        expected = np.zeros(len(rows))
-        for items in ids:
-            held, rates = self._stacked(items)
-            others = np.bitwise_count(every | all_but_one & ~held)
-            by_size = np.add.reduceat(others, self._first_words[:-1], axis=1, dtype=np.int32)
-            owners, sizes = np.nonzero(by_size)
-            size = self._sizes[sizes]
-            chances = joining(size, len(ids) - 1, rates[owners, self._bands.band_of[size]])
-            expected = np.maximum(expected, np.bincount(owners, by_size[owners, sizes] * chances, len(rows)))
-        support = found.support[rows] = np.bitwise_count(every).sum(axis=1, dtype=np.int64)
-        with np.errstate(invalid="ignore"):
-            found.affinity[rows] = support / expected
-        if self._customers is None:
-            found.customers[rows] = support
-        else:
-            owners, bits = members_of(every)
-            pairs = np.sort(owners << 32 | self._customers[bits])
-            distinct = pairs[np.diff(pairs, prepend=-1) != 0]
-            found.customers[rows] = np.bincount(distinct >> 32, minlength=len(rows))
+@kernel
+def expect(state: Expecting, memory: Memory, batch: int, start: int, stop: int) -> int:
+    """Returns the place in the batch that it reached when its work was spent or its memory full."""
+    members, others, codes, state.work = state.members, state.spare, state.codes, 0
+    for place in range(start, stop):
+        row = words_at(batch)[place]
+        length = take_up(state, row)
+        has_slots = 2 * (memory.slots_used + length + 1) <= memory.slot_count
+        has_room = memory.counts_used + length * state.index.size_count <= memory.count_room
+        if (place > start and state.work > WORK_PER_CALL) or not (has_slots and has_room):
+            return place
+        low = high = ONE  # So that the empty set is not taken for an empty slot.
+        for n in range(length):
+            low, high = low + codes[2 * members[n]], high + codes[2 * members[n] + 1]
+        whole = _recall(memory, low, high)
+        if not whole.expected:
+            copy(members + 1, length - 1, others)
+            for n in range(length):
+                item = members[n]
+                rest = _recall(memory, low - codes[2 * item], high - codes[2 * item + 1])
+                if not rest.end:
+                    rest.first = memory.counts_used
+                    rest.end = _count_sizes(state, memory, length - 1, state.support[row])
+                whole.expected = max(whole.expected, _expected(state, memory, rest, length - 1, item))
+                others[n] = item
+        state.expected[row] = whole.expected
+    return stop
 
-    def _stacked(self, items: Int32s) -> tuple[UInt64s, Floats]:
-        checkpoint()
-        distinct, places = np.unique(items, return_inverse=True)
-        bits, rates = zip(*map(self._item, distinct.tolist()), strict=True)
-        return np.array(bits)[places], np.array(rates)[places]
 
-    def _load(self, item: int) -> tuple[UInt64s, Floats]:
-        """Its bitset, and its rate in each band."""
-        checkpoint()
-        bands, transactions = self._bands, self._index.holders(item)
-        lines = np.bincount(bands.band_of[bands.sizes[transactions]], minlength=len(bands.lines))
-        return self._bitset(transactions), lines / bands.lines
+@inline
+def _recall(memory: Memory, low: UInt64, high: UInt64) -> Remembered:
+    mask = memory.slot_count - 1
+    place = int(np.int64(low >> np.uint64(1))) & mask
+    while True:
+        slot = memory.slots[place]
+        if slot.low == low and slot.high == high:
+            return slot
+        if not (slot.low | slot.high):
+            slot.low, slot.high = low, high
+            memory.slots_used += 1
+            return slot
+        place = (place + 1) & mask
 
-    def _bitset(self, transactions: Int32s | slice) -> UInt64s:
-        held = np.zeros(64 * self._words, np.bool_)
-        held[self._bit_of[transactions]] = True
-        return np.packbits(held, bitorder="little").view("<u8")
+
+@inline
+def _expected(state: Expecting, memory: Memory, rest: Remembered, others: int, item: int) -> float:
+    band_of, rates, total = state.index.band_of, state.index.rates + item * state.index.band_count, 0.0
+    for n in range(rest.first, rest.end):
+        size = memory.counts[n].size
+        total += memory.counts[n].count * joining(size, others, rates[band_of[size]])
+    state.work += 4 * (rest.end - rest.first)
+    return total
+
+
+@step
+def _count_sizes(state: Expecting, memory: Memory, length: int, least: int) -> int:
+    """Append, by size, the transactions that hold the items in `spare`. Returns the counts' new end."""
+    index, items, counts, used = state.index, state.spare, memory.counts, memory.counts_used
+    if not length:
+        for n in range(index.size_count):
+            counts[used].size, counts[used].count = index.sizes[n], index.transactions_of_size[n]
+            used += 1
+    elif suits_bitsets(index, items[length - 1]):
+        # Counting up to each word, and then taking differences, leaves no branch to mispredict.
+        shared, so_far, held = shared_bits(state, items, length), state.found, 0
+        for word in range(index.words):
+            held += count_bits(shared[word])
+            so_far[word] = held
+        held = 0
+        for n in range(index.size_count):
+            through = so_far[index.first_words[n + 1] - 1]
+            counts[used].size, counts[used].count = index.sizes[n], through - held
+            used, held = used + (through > held), through
+    else:
+        size, count = -1, list_shared(state, items, length, least)
+        for n in range(count):
+            before, size = size, index.size_of_word[state.found[n] >> 6]
+            if size != before:
+                counts[used].size, counts[used].count, used = size, 0, used + 1
+            counts[used - 1].count += 1
+        state.work += count
+    memory.counts_used = used
+    return used

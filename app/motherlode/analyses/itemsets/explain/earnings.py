@@ -1,186 +1,240 @@
-"""Going back to the transactions: what each of many itemsets earns, item by item.
+"""Going back to the transactions: what each of many itemsets earns, item by item, and from whom."""
 
-Itemsets are worked on in groups of one shape, as a matrix of ids with a column each, common items (those
-with bitsets) above rare ones. Each group takes the way whose cost suits it:
-
-- With a rare item, the rare items' lists are merged, and nothing else depends on the size of the data.
-- With common items only, bitsets are intersected, and each line is looked up.
-- Where those hold a large part of the transactions, as in dense data, matrix products do all the sums.
-"""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from motherlode.core.arrays import Bools, Int32s, Int64s, batches, renumber
-from motherlode.core.item_index import Bitsets, ItemIndex, UInt64s, bit_of, members_of
-from motherlode.core.itemsets import Itemsets
+from motherlode.analyses.itemsets.explain.index import (
+    WORK_PER_CALL,
+    Finder,
+    SizedIndex,
+    bitset_of,
+    list_shared,
+    places_of,
+    shared_bits,
+    suits_bitsets,
+    take_up,
+)
+from motherlode.core.arrays import Int64s
+from motherlode.core.checkpoints import checkpoint
+from motherlode.core.table import Lists
+from motherlode.kernels.bitsets import ONE, bit, count_members, holds
+from motherlode.kernels.jit import inline, kernel, step
+from motherlode.kernels.lists import clear, seek
+from motherlode.kernels.pointers import Bits, Bytes, Ids, Struct, Words, dtype_of, struct
+from motherlode.kernels.vectors import LANES, choose, count_bits, load, splat, store, total, where
 
-# Array elements that a batch works on: enough to hide Python's overhead, few enough to stay in cache.
-BATCH_CELLS = 1 << 18
-MATRIX_CELLS = 1 << 23
-# Rough nanoseconds to look up one line, against 1 for each itemset and transaction of a matrix product.
-LOOKUP_COST = 8
-
-Floats = NDArray[np.floating]
+COUNTED, VALUED, DETAILED = range(3)
+"""How far to go: the support, then the contributions, then all the figures."""
+# An itemset in one of so many transactions is summed by columns, if those are short enough to stay in cache.
+DENSE_IS_ONE_IN = 8
+LONGEST_COLUMN, COLUMN_CELLS = 1 << 17, 1 << 23
 
 
-@dataclass(frozen=True, eq=False)
-class Earnings:
-    contributions: Int64s
-    """Beside the item ids: the item's utility in the transactions that hold the whole itemset."""
-    largest: Int64s
-    """The itemset's greatest utility in one transaction."""
-    reach: Int64s
+@struct
+class Figures(Struct):
+    """Of one itemset. All but `reach` are 0 if no transaction holds it."""
+
+    support: int
+    largest: int
+    """Its greatest utility in one transaction."""
+    richest: int
+    """The first such transaction."""
+    customers: int
+    largest_by_customer: int
+    reach: int
     """The transactions that hold any of its items."""
 
 
-Parts = Iterator[tuple[slice, Earnings]]
+@struct
+class Earning(Finder):
+    depth: int
+    utilities: Words
+    contributions: Words
+    figures: Figures
+    totals: Words
+    """Beside `found`: the itemset's utility there."""
+    column_count: int
+    columns: Words
+    """The commonest items' utilities by place, each filled when it is first needed."""
+    is_filled: Bytes
+    seen: Bits
+    """Empty between itemsets."""
+    has_customers: int
+    customer_of: Ids
+    met_in: Ids
+    """By customer: 1 + the last itemset that they bought."""
+    spent: Words
 
 
-def earnings_of(index: ItemIndex, itemsets: Itemsets, utilities: Int64s) -> Earnings:
-    """`utilities` gives the worth of each line of `index`. Each itemset must occur in the data."""
-    found = Earnings(*(np.zeros(n, np.int64) for n in (len(itemsets.item_ids), len(itemsets), len(itemsets))))
-    for members, places, commons in _groups(index.common, itemsets):
-        ids = itemsets.item_ids[places]
-        if commons < len(ids):
-            parts = _by_lists(index, ids[:commons], ids[commons:], utilities)
-        else:
-            parts = _by_bitsets(index, ids, itemsets.support[members], utilities)
-        for batch, part in parts:
-            found.contributions[places[:, batch]] = part.contributions
-            found.largest[members[batch]] = part.largest
-            found.reach[members[batch]] = part.reach
-    return found
+def supports_of(index: SizedIndex, itemsets: Lists) -> Int64s:
+    return _earn(index, itemsets, COUNTED, index.lines.utilities)[1]["support"].copy()
 
 
-def _groups(common: Bitsets, itemsets: Itemsets) -> Iterator[tuple[Int64s, Int64s, int]]:
-    """Each group's itemsets, the places of their ids, and how many of each one's items are common."""
-    rare = common.row_of[itemsets.item_ids] < 0
-    shapes = itemsets.lengths << 32 | np.add.reduceat(rare, itemsets.offsets[:-1], dtype=np.int64)
-    for shape in np.unique(shapes).tolist():
-        members, (length, rares) = np.flatnonzero(shapes == shape), divmod(shape, 1 << 32)
-        places = itemsets.offsets[members] + np.arange(length)[:, None]
-        if rares:
-            places = np.take_along_axis(places, np.argsort(rare[places], axis=0, kind="stable"), axis=0)
-        yield members, places, length - rares
+def worth_of(index: SizedIndex, itemsets: Lists, utilities: Int64s) -> Int64s:
+    """`utilities` gives the worth of each line of the index."""
+    return np.add.reduceat(_earn(index, itemsets, VALUED, utilities)[0], itemsets.offsets[:-1])
 
 
-def _batches(costs: Int64s) -> Iterator[slice]:
-    return batches(costs, BATCH_CELLS)
+def earnings_of(index: SizedIndex, itemsets: Lists) -> tuple[Int64s, NDArray[Any]]:
+    """Each item's utility in the transactions that hold its whole itemset, and each itemset's `Figures`."""
+    return _earn(index, itemsets, DETAILED, index.lines.utilities)
 
 
-def _by_lists(index: ItemIndex, commons: Int32s, rares: Int32s, utilities: Int64s) -> Parts:
-    rows, common_reach = index.common.row_of[commons], _common_reach(index, commons)
-    supports = index.support[rares]
-    for batch in _batches(4 * supports.sum(axis=0) + len(commons) // 4 * supports.min(axis=0)):
-        lines, slots = index.lines(rares[:, batch].T.ravel())
-        cells = slots // len(rares) << 32 | index.transactions[lines]
-        # Sorted, an itemset's lines in one transaction lie together, still in the order of its items.
-        order = np.argsort(cells, kind="stable")
-        cells = cells[order]
-        firsts = np.flatnonzero(np.diff(cells, prepend=-1))
-        owners, transactions = cells[firsts] >> 32, cells[firsts] & 0xFFFF_FFFF
-        whole, counted = np.diff(firsts, append=len(cells)) == len(rares), np.zeros(len(firsts), np.bool_)
-        for row in rows[:, batch]:
-            held = index.common.hold(row[owners], transactions)
-            whole &= held
-            counted |= held
-        reach = common_reach[batch] + np.bincount(owners[~counted], minlength=batch.stop - batch.start)
-        firsts, owners, transactions = firsts[whole], owners[whole], transactions[whole]
-        found = [
-            *_common_lines(index.common, rows[:, batch], owners, transactions),
-            *(lines[order[firsts + n]] for n in range(len(rares))),
-        ]
-        yield batch, _add_up(found, owners, utilities, reach)
-
-
-def _common_reach(index: ItemIndex, ids: Int32s) -> Int64s:
-    if len(ids) < 2:
-        return np.asarray(index.support[ids].sum(axis=0))
-    # Many itemsets differ only in their rare items.
-    distinct, which = np.unique(index.common.row_of[ids], axis=1, return_inverse=True)
-    parts = _batches(np.full(distinct.shape[1], 4 * index.words))
-    return np.concatenate([_intersect(index.common, distinct[:, batch])[1] for batch in parts])[which.ravel()]
-
-
-def _by_bitsets(index: ItemIndex, ids: Int32s, support: Int64s, utilities: Int64s) -> Parts:
-    rows, (length, count) = index.common.row_of[ids], ids.shape
-    items, places = renumber(ids.ravel(), len(index.support))
-    by_lookup = LOOKUP_COST * length * int(support.sum())
-    by_matrix = index.transaction_count * (count * (1 + len(items) / 16) + 8 * len(items))
-    dense = len(items) * index.transaction_count <= MATRIX_CELLS and by_matrix < by_lookup
-    if dense and (matrix := _matrix(index, items, utilities)) is not None:
-        for batch in _batches(np.full(count, 64 * max(index.words, len(items)))):
-            every, reach = _intersect(index.common, rows[:, batch])
-            yield batch, _multiply(matrix, every, places.reshape(ids.shape)[:, batch], reach)
-        return
-    for batch in _batches(4 * index.words + max(4, length // 4) * support):
-        every, reach = _intersect(index.common, rows[:, batch])
-        owners, transactions = members_of(every)
-        lines = _common_lines(index.common, rows[:, batch], owners, transactions)
-        yield batch, _add_up(lines, owners, utilities, reach)
-
-
-def _intersect(common: Bitsets, rows: Int64s) -> tuple[UInt64s, Int64s]:
-    """Each itemset's transactions as a bitset, and its reach."""
-    every = common.bits[rows[0]]
-    some = every.copy()
-    for row in rows[1:]:
-        held = common.bits[row]
-        every &= held
-        some |= held
-    return every, np.bitwise_count(some).sum(axis=1, dtype=np.uint32).astype(np.int64)
-
-
-def _unpack(words: UInt64s) -> Bools:
-    return np.unpackbits(words.view(np.uint8), axis=-1, bitorder="little").view(np.bool_)
-
-
-def _common_lines(common: Bitsets, rows: Int64s, owners: Int64s, transactions: Int64s) -> list[Int64s]:
-    """An item's line in a transaction is the first line of its word, plus the bits set below its own."""
-    word, below, lines = transactions >> 6, bit_of(transactions) - np.uint64(1), []
-    for row in rows * common.bits.shape[1]:
-        cells = row.take(owners) + word
-        lines.append(common.first_lines.take(cells) + np.bitwise_count(common.bits.take(cells) & below))
-    return lines
-
-
-def _add_up(lines: list[Int64s], owners: Int64s, utilities: Int64s, reach: Int64s) -> Earnings:
-    """`lines` has a row per item, and a column for each transaction of each itemset of `owners`."""
-    starts, values = np.searchsorted(owners, np.arange(len(reach))), utilities.take(lines)
-    return Earnings(
-        np.add.reduceat(values, starts, axis=1), np.maximum.reduceat(values.sum(axis=0), starts), reach
+def _earn(index: SizedIndex, itemsets: Lists, depth: int, utilities: Int64s) -> tuple[Int64s, NDArray[Any]]:
+    places, customer_of = 64 * index.lookup.words, index.data.customer_ids if depth == DETAILED else None
+    customers = 0 if customer_of is None else len(customer_of)
+    dense = int(np.count_nonzero(index.support[: index.lookup.bitset_count] * DENSE_IS_ONE_IN >= places))
+    column_count = min(dense, COLUMN_CELLS // places) if 0 < places <= LONGEST_COLUMN else 0
+    state = Earning.over(
+        index,
+        itemsets,
+        depth=depth,
+        utilities=utilities,
+        contributions=np.zeros(len(itemsets.flat), np.int64),
+        figures=np.zeros(len(itemsets), dtype_of(Figures)),
+        totals=np.empty(places, np.int64),
+        column_count=column_count,
+        columns=np.empty(column_count * places, np.int64),
+        is_filled=np.zeros(column_count, np.uint8),
+        seen=np.zeros(index.lookup.words, np.uint64),
+        has_customers=customer_of is not None,
+        customer_of=np.empty(0, np.int32) if customer_of is None else customer_of,
+        met_in=np.zeros(customers, np.int32),
+        spent=np.empty(customers, np.int64),
     )
+    done = 0
+    while done < len(itemsets):
+        checkpoint()
+        done = earn(state, done, len(itemsets))
+    return state.held.contributions, state.held.figures
 
 
-def _matrix(index: ItemIndex, items: Int64s, utilities: Int64s) -> Floats | None:
-    """Utilities by word, item and bit, in the narrowest floats whose sums are exact, if any are.
+@kernel
+def earn(state: Earning, start: int, stop: int) -> int:
+    """Returns the itemset that it reached."""
+    index, members, state.work = state.index, state.members, 0
+    for row in range(start, stop):
+        if state.work > WORK_PER_CALL:
+            return row
+        length, figures = take_up(state, row), state.figures[row]
+        rarest = members[length - 1]
+        if state.depth == COUNTED and suits_bitsets(index, rarest):
+            figures.support = count_members(shared_bits(state, members, length), index.words)
+            continue
+        count = figures.support = list_shared(state, members, length, 0)
+        if count and state.depth >= VALUED:
+            if rarest < state.column_count and count * DENSE_IS_ONE_IN >= 64 * index.words:
+                _add_columns(state, row, shared_bits(state, members, length), count)
+            else:
+                _add_lines(state, row, count)
+            state.work += 4 * count * length
+        if state.depth == DETAILED:
+            figures.reach = _reach(state, length)
+            if count:
+                _find_largest(state, figures)
+                _count_customers(state, row, figures)
+    return stop
 
-    A product per word is small enough that BLAS starts no threads, which crawl beside a running miner.
-    """
-    lines, rows = index.lines(items)
-    values, transactions = utilities[lines], index.transactions[lines]
-    total = int(np.abs(values).sum())
-    if total > 2**53:
-        return None
-    matrix = np.zeros((index.words, len(items), 64), np.float32 if total <= 2**24 else np.float64)
-    matrix[transactions >> 6, rows, transactions & 63] = values
-    return matrix
+
+@inline
+def _add_lines(state: Earning, row: int, count: int) -> None:
+    index, found, totals = state.index, state.found, state.totals
+    clear(totals, count)
+    for entry in range(state.ends[row], state.ends[row + 1]):
+        item, line, added = index.number[state.item_ids[entry]], 0, 0
+        values, places = state.utilities + index.starts[item], places_of(index, item)
+        has_bitset, end = item < index.bitset_count, index.support[item]
+        bits, first_lines = bitset_of(index, item), index.first_lines + item * index.words
+        for n in range(count):
+            place = found[n]
+            if has_bitset:
+                line = first_lines[place >> 6] + count_bits(bits[place >> 6] & (bit(place) - ONE))
+            else:
+                line = seek(places, line, end, place)
+            added += values[line]
+            totals[n] += values[line]
+        state.contributions[entry] = added
 
 
-def _multiply(matrix: Floats, every: UInt64s, places: Int32s, reach: Int64s) -> Earnings:
-    itemset = np.arange(len(every))
-    holds = _unpack(every.T.copy()[:, :, None]).astype(matrix.dtype)
-    contributions = (holds @ matrix.mT).sum(axis=0)[itemset, places]
-    members = np.zeros((len(every), matrix.shape[1]), matrix.dtype)
-    members[itemset, places] = 1
-    totals = members @ matrix
-    totals *= holds
-    largest = totals.max(axis=0).max(axis=1)
-    # The zero of a transaction that lacks the itemset may have won over its losses.
-    unsure = np.flatnonzero(largest == 0)
-    largest[unsure] = np.where(holds[:, unsure] > 0, totals[:, unsure], -np.inf).max(axis=(0, 2))
-    return Earnings(contributions.astype(np.int64), largest.astype(np.int64), reach)
+@inline
+def _add_columns(state: Earning, row: int, held: Bits, count: int) -> None:
+    index, found, totals, words = state.index, state.found, state.totals, state.index.words
+    clear(totals, 64 * words)
+    for entry in range(state.ends[row], state.ends[row + 1]):
+        item, added = index.number[state.item_ids[entry]], splat(0)
+        column = state.columns + 64 * words * item
+        if not state.is_filled[item]:  # The places that lack the item are masked whenever they are read.
+            values, places = state.utilities + index.starts[item], places_of(index, item)
+            for line in range(index.support[item]):
+                column[places[line]] = values[line]
+            state.is_filled[item] = 1
+        for word in range(words):
+            bits = int(np.int64(held[word]))
+            for shift in range(0, 64, LANES):
+                place = 64 * word + shift
+                lanes = where(bits >> shift, load(column + place))
+                added = added + lanes
+                store(totals + place, load(totals + place) + lanes)
+        state.contributions[entry] = total(added)
+    for n in range(count):
+        totals[n] = totals[found[n]]
+
+
+@inline
+def _find_largest(state: Earning, figures: Figures) -> None:
+    found, totals, transaction_at = state.found, state.totals, state.index.transaction_at
+    largest, richest = totals[0], 64 * state.index.words
+    for n in range(figures.support):
+        largest = max(largest, totals[n])
+    for n in range(figures.support):
+        if totals[n] == largest:
+            richest = min(richest, transaction_at[found[n]])
+    figures.largest, figures.richest = largest, richest
+
+
+@inline
+def _count_customers(state: Earning, row: int, figures: Figures) -> None:
+    """This turns `found` into customers."""
+    if not state.has_customers:
+        figures.customers, figures.largest_by_customer = figures.support, figures.largest
+        return
+    found, spent, met_in, count = state.found, state.spent, state.met_in, 0
+    for n in range(figures.support):
+        customer = found[n] = state.customer_of[state.index.transaction_at[found[n]]]
+        is_new = met_in[customer] != row + 1
+        spent[customer] = choose(is_new, 0, spent[customer]) + state.totals[n]
+        met_in[customer], count = row + 1, count + is_new
+    largest = spent[found[0]]
+    for n in range(figures.support):
+        largest = max(largest, spent[found[n]])
+    figures.customers, figures.largest_by_customer = count, largest
+
+
+@step
+def _reach(state: Earning, length: int) -> int:
+    """The common items' bitsets are joined, and then the rare items' lines are met one by one."""
+    index, members, seen, joined = state.index, state.members, state.seen, state.shared
+    words, commons, reach, covered = index.words, 0, 0, seen
+    if members[0] < index.bitset_count:
+        commons, reach, covered = 1, index.support[members[0]], bitset_of(index, members[0])
+    while commons < length and suits_bitsets(index, members[commons]):
+        bits, reach = bitset_of(index, members[commons]), 0
+        for word in range(words):
+            joined[word] = covered[word] | bits[word]
+            reach += count_bits(joined[word])
+        commons, covered = commons + 1, joined
+    for n in range(commons, length):
+        places = places_of(index, members[n])
+        for line in range(index.support[members[n]]):
+            place = places[line]
+            reach += 1 - (holds(covered, place) | holds(seen, place))
+            seen[place >> 6] |= bit(place)
+        state.work += 2 * index.support[members[n]]
+    for n in range(commons, length):
+        places = places_of(index, members[n])
+        for line in range(index.support[members[n]]):
+            seen[places[line] >> 6] = 0
+    state.work += commons * words
+    return reach

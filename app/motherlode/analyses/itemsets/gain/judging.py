@@ -11,6 +11,7 @@ import math
 
 from motherlode.analyses.itemsets import expectation
 from motherlode.analyses.itemsets.conditions import Conditions, count_customers
+from motherlode.analyses.itemsets.expectation import joining
 from motherlode.analyses.itemsets.gain.ranked_items import RankedItems
 from motherlode.kernels.bitsets import holds, list_members
 from motherlode.kernels.jit import inline, step
@@ -21,7 +22,6 @@ MOST_VERDICT_BITS = 18
 _JUST_BELOW = 1 - 1e-9
 _SCRAMBLER = 0x2545F4914F6CDD1D
 
-joining = inline(expectation.joining)
 surprise = step(expectation.surprise)
 
 

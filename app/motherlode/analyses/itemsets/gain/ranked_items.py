@@ -8,8 +8,8 @@ from motherlode.analyses.itemsets.expectation import SizeBands, surprise_needed
 from motherlode.analyses.itemsets.problem import Problem
 from motherlode.core.arrays import offsets_of
 from motherlode.core.control import Control
-from motherlode.core.item_index import bitset_room
 from motherlode.kernels.bitsets import bit
+from motherlode.kernels.item_index import bitset_room
 from motherlode.kernels.jit import kernel
 from motherlode.kernels.pointers import Bits, Doubles, Ids, Struct, Words, dtype_of, struct
 from motherlode.kernels.sorting import PADDING, sort_ids

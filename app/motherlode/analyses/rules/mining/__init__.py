@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from functools import cache
 
+from motherlode.analyses.itemsets import explain
 from motherlode.analyses.itemsets.problem import Problem
 from motherlode.analyses.outcome import Findings
-from motherlode.analyses.rules.mining import affinity, search_loop
+from motherlode.analyses.rules.mining import search_loop
 from motherlode.analyses.rules.mining.collector import RuleCollector
 from motherlode.analyses.rules.mining.searcher import Root, RuleSearcher
 from motherlode.analyses.rules.mining.state import RuleNode, RuleSearch
@@ -36,7 +37,4 @@ def warm_up() -> None:
     """Run every kernel on nothing, so that compiling them is neither a surprise nor part of a time limit."""
     search_loop.build_root(RuleSearch(), RuleNode(), RuleNode())
     search_loop.advance(RuleSearch(depth=-1))
-    affinity.fill(affinity.SizedIndex(), affinity.Filing())
-    affinity.expect(affinity.Expecting(), affinity.Rules(), 0, 0, 0)
-    affinity.by_rarest(affinity.SizedIndex(), affinity.Rules(), 0, 0)
-    affinity.move_memory(affinity.Expecting(), affinity.Expecting())
+    explain.warm_up()

@@ -1,0 +1,147 @@
+"""Rows turned on their side: for each item, the rows that hold it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from motherlode.core.arrays import Bools, Int32s, Int64s, offsets_of
+from motherlode.core.checkpoints import checkpoint
+from motherlode.core.ordering import steps
+from motherlode.kernels.jit import kernel
+from motherlode.kernels.pointers import Ids, Struct, Words, struct
+from motherlode.kernels.vectors import prefetch
+
+# Bitsets may always take this many words, and beyond that one for every two lines of the data.
+BITSET_WORDS = 1 << 21
+MAX_BITSETS = 4096
+_LINES_PER_CALL = 1 << 20
+_ROWS_AHEAD = 8
+
+
+def bitset_room(lines: int, words: int) -> int:
+    """How many items may have a bitset."""
+    return min(MAX_BITSETS, max(BITSET_WORDS, lines // 2) // max(words, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class ItemIndex:
+    """Lines in order of item, then row. Item i has `offsets[i]:offsets[i + 1]`."""
+
+    offsets: Int64s
+    rows: Int32s
+    utilities: Int64s
+    support: Int64s
+    """By item, whether or not its lines are here."""
+
+    @classmethod
+    def of_rows(
+        cls,
+        row_offsets: Int64s,
+        item_ids: Int32s,
+        utilities: Int64s | None,
+        item_count: int,
+        *,
+        only: Bools | None = None,
+        order: Int32s | None = None,
+    ) -> Self:
+        """From compressed rows, in which the items may come in any order.
+
+        With `only`, other items seem to have no lines, which is far quicker. With `order`, row n here is the
+        given row `order[n]`, or is empty if that is -1. It lists each given row once.
+        """
+        support, item_ids = np.zeros(item_count, np.int64), np.ascontiguousarray(item_ids)
+        counting = Filing.of(items=item_ids, cursors=support)
+        for lines in steps(len(item_ids)):
+            count_lines(counting, lines.start, min(lines.stop, len(item_ids)))
+        offsets = offsets_of(support if only is None else support * only)
+        kept = int(offsets[-1])
+        order = np.arange(len(row_offsets) - 1, dtype=np.int32) if order is None else order
+        rows, values = np.empty(kept + 1, np.int32), np.empty(0 if utilities is None else kept + 1, np.int64)
+        filing = Filing.of(
+            items=item_ids,
+            cursors=np.where(np.diff(offsets), offsets[:-1], kept),
+            offsets=np.ascontiguousarray(row_offsets),
+            order=order,
+            row_count=len(order),
+            has_values=utilities is not None,
+            given_values=values if utilities is None else np.ascontiguousarray(utilities),
+            kept=kept,
+            rows=rows,
+            values=values,
+        )
+        done = 0
+        while done < len(order):
+            checkpoint()
+            done = file_lines(filing, done)
+        return cls(offsets, rows[:kept], values[:kept], support)
+
+    def holders(self, item: int) -> Int32s:
+        return self.rows[self.offsets[item] : self.offsets[item + 1]]
+
+    def occurrences(self, items: Int32s | Int64s) -> tuple[Int32s, Int64s]:
+        """The rows that hold all these items, and for each item its lines in them."""
+        runs = [self.holders(item) for item in items.tolist()]
+        holders = min(runs, key=len)
+        for run in sorted(runs, key=len)[1:]:
+            checkpoint()
+            holders = holders[run.take(np.searchsorted(run, holders), mode="clip") == holders]
+        places = np.array([np.searchsorted(run, holders) for run in runs])
+        return holders, places + self.offsets[items][:, None]
+
+
+@struct
+class Filing(Struct):
+    items: Ids
+    cursors: Words
+    """By item: where its next line goes."""
+    offsets: Words
+    order: Ids
+    row_count: int
+    has_values: int
+    given_values: Words
+    kept: int
+    """The spare place after the last, where unwanted lines go. That leaves no branch to mispredict."""
+    rows: Ids
+    values: Words
+
+
+@kernel
+def count_lines(filing: Filing, start: int, stop: int) -> None:
+    items, counts = filing.items, filing.cursors
+    for line in range(start, stop):
+        counts[items[line]] += 1
+
+
+@kernel
+def file_lines(filing: Filing, start: int) -> int:
+    """Returns the row that it reached."""
+    items, cursors, offsets, order = filing.items, filing.cursors, filing.offsets, filing.order
+    rows, values, given_values = filing.rows, filing.values, filing.given_values
+    has_values, kept, count, done = filing.has_values, filing.kept, filing.row_count, 0
+    for row in range(start, count):
+        if done > _LINES_PER_CALL:
+            return row
+        prefetch(offsets + order[min(row + 2 * _ROWS_AHEAD, count - 1)])
+        ahead = offsets[max(order[min(row + _ROWS_AHEAD, count - 1)], 0)]
+        prefetch(items + ahead)
+        if has_values:
+            prefetch(given_values + ahead)
+            prefetch(given_values + ahead + 8)
+        if order[row] < 0:
+            continue
+        first, end = offsets[order[row]], offsets[order[row] + 1]
+        for line in range(first, end):
+            item = items[line]
+            place = cursors[item]
+            rows[place] = row
+            if has_values:
+                values[place] = given_values[line]
+            cursors[item] = place + (place < kept)
+        done += end - first
+    return count
+
+
+def warm_up() -> None:
+    count_lines(Filing(), 0, 0)
+    file_lines(Filing(), 0)
