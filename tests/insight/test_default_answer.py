@@ -15,6 +15,9 @@ from motherlode.analyses import trials
 from motherlode.analyses.itemsets import holdout
 from motherlode.analyses.itemsets.advice import cautions, no_gain
 from motherlode.analyses.itemsets.explain import Explainer, index
+from motherlode.analyses.search import threads
+from motherlode.analyses.solver import solve
+from motherlode.core.control import Control
 from tests import oracle, reference
 from tests.baskets import dataset
 from tests.results import random_baskets, result_of
@@ -238,6 +241,18 @@ def test_too_few_customers_are_named_as_the_cause_and_more_are_not_asked_for():
 def test_gain_is_not_offered_where_nothing_has_any():
     result = motherlode.mine(dataset([*noise(), {f"n{n}": 9000 for n in range(6)}]), top_k=20, min_length=2)
     assert said(result, "one_transaction_dominates").cures == said(result, "possibly_chance").cures == []
+
+
+def test_a_trial_for_any_find_ends_long_before_the_best_is_known(monkeypatch):
+    monkeypatch.setattr(threads, "WORK_PER_SLICE", 1)
+    monkeypatch.setattr(threads, "_SECONDS_BETWEEN_REPORTS", 0)
+    tried = []
+    monkeypatch.setattr(trials, "solve", lambda *given: tried.append(solve(*given)) or tried[-1])
+    outcome = solve(motherlode.read(motherlode.sample.path()), Spec(top_k=5, min_length=2, threads=1))
+    trial, cure = trials.Trials(outcome, Control()), {"measure": "gain", "top_k": 1, "max_length": 4}
+    assert not trial.finds_nothing(**cure)
+    assert tried[0].stats["candidates"] < trial(unhurried=True, **cure).stats["candidates"]
+    assert trial.finds_nothing(**cure, min_support=10**6)
 
 
 def test_notes_are_worked_out_only_when_they_are_read(monkeypatch, tmp_path):

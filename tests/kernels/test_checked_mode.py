@@ -27,6 +27,7 @@ def test_the_oracle_tests_and_the_swarms_pass():
             "tests/mining/test_gain_oracle.py",
             "tests/mining/test_rules_oracle.py::test_any_question",
             "tests/mining/test_sequences_oracle.py",
+            "tests/mining/test_selection.py::test_category_level_adds_up_each_categorys_lines",
             "tests/insight/test_explain.py",
             "tests/readers/test_scanning.py",
             "tests/readers/test_spmf_sequences.py",

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import motherlode
 from motherlode import Spec, SpecError
-from motherlode.analyses import selection
 from motherlode.analyses.selection import select
+from motherlode.core import ordering
 from motherlode.core.dataset import TAG_SCHEMA, TRANSACTION_SCHEMA
 from tests.baskets import dataset
 from tests.results import random_baskets
@@ -120,7 +120,7 @@ def test_dates_need_times():
 
 @given(random_baskets(), st.dictionaries(st.sampled_from("abcdef"), st.sampled_from(["g10", "g2", "B"])))
 def test_category_level_adds_up_each_categorys_lines(monkeypatch, baskets, categories):
-    monkeypatch.setattr(selection, "_LINES_IN_CACHE", 5)
+    monkeypatch.setattr(ordering, "STEP_ROWS", 5)
     baskets, categories = [*baskets, {"z": 1}], categories | {"z": "g2"}
     data, _ = select(dataset(baskets, categories=categories), Spec(level="category"))
     expected = [Counter() for _ in baskets]

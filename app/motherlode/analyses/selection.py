@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from motherlode.analyses.itemsets.spec import PERIOD_FIELDS
+from motherlode.analyses.rollup import added_up
 from motherlode.analyses.spec import Spec
-from motherlode.core.arrays import Bools, Int32s, Int64s, batches, take_rows
+from motherlode.core.arrays import Bools, Int32s, Int64s, take_rows
 from motherlode.core.checkpoints import checkpoint
 from motherlode.core.dataset import ITEM_SCHEMA, Dataset, charges_in
 from motherlode.core.errors import SpecError
@@ -19,7 +20,6 @@ from motherlode.core.ordering import stable_order
 from motherlode.core.spec_parts import Subset
 
 MAX_CANDIDATES = 20
-_LINES_IN_CACHE = 1 << 15
 
 
 def select(dataset: Dataset, spec: Spec, *, held_out: bool = False) -> tuple[Dataset, list[Message]]:
@@ -225,7 +225,7 @@ def _by_category(data: Dataset, spec: Spec, notes: list[Message]) -> Dataset:
         )
         notes.append(Message("uncategorised_items", template, count=len(alone), examples=examples))
 
-    offsets, item_ids, utilities = _added_up(data, group_of, groups.height.bit_length())
+    offsets, item_ids, utilities = added_up(data, group_of, groups.height)
     return replace(
         data,
         offsets=offsets,
@@ -234,27 +234,6 @@ def _by_category(data: Dataset, spec: Spec, notes: list[Message]) -> Dataset:
         items=groups,
         report=data.report | {"charges": [{"key": key, "name": None} for key in charge_categories(data)]},
     )
-
-
-def _added_up(data: Dataset, group_of: Int32s, bits: int) -> tuple[Int64s, Int32s, Int64s]:
-    """The transactions with a line for each group, as offsets, ids and utilities."""
-    sizes, size = np.diff(data.offsets), 0
-    offsets = np.zeros_like(data.offsets)
-    item_ids, utilities = np.empty(len(data.item_ids), np.int32), np.empty(len(data.item_ids), np.int64)
-    for rows in batches(sizes, _LINES_IN_CACHE):
-        lines = slice(data.offsets[rows.start], data.offsets[rows.stop])
-        # One integer per line orders by transaction, then group, and is equal for lines that add up.
-        cells = np.repeat(np.arange(rows.stop - rows.start) << bits, sizes[rows])
-        cells |= group_of.take(data.item_ids[lines])
-        order = stable_order(cells)
-        cells = cells.take(order)
-        starts = np.flatnonzero(np.diff(cells, prepend=-1))
-        cells, added = cells.take(starts), slice(size, size + len(starts))
-        item_ids[added] = cells & (1 << bits) - 1
-        utilities[added] = np.add.reduceat(data.utilities[lines].take(order), starts)
-        offsets[1:][rows] = size + np.bincount(cells >> bits, minlength=rows.stop - rows.start).cumsum()
-        size = added.stop
-    return offsets, item_ids[:size], utilities[:size]
 
 
 def charge_categories(data: Dataset) -> list[str]:
@@ -268,11 +247,15 @@ def charge_categories(data: Dataset) -> list[str]:
 
 def _groups(data: Dataset) -> tuple[pl.DataFrame, Int32s]:
     """The items at category level, and for each item of `data` its id among them."""
-    category, alone = pl.col("category"), pl.col("category").is_null()
-    form, own_form = (matching_form(pl.col(name), data.case_sensitive) for name in ("category", "key"))
+    categories = data.items["category"]
+    known = categories.drop_nulls().unique(maintain_order=True).to_frame("category")
+    known = known.with_columns(form=matching_form(pl.col("category"), data.case_sensitive))
+    spelled = known.select(pl.col("category").first().over("form")).to_series()
+    spelling = pl.lit(categories.replace(known["category"], spelled))
     # An item on its own must not melt into a category that happens to be spelt like it.
-    own_key = pl.when(own_form.is_in(form.drop_nulls().implode())).then(pl.col("key") + " (no category)")
-    spelling = category.first().over(form)
+    alone = pl.col("category").is_null()
+    own_form = matching_form(pl.when(alone).then("key"), data.case_sensitive)
+    own_key = pl.when(own_form.is_in(known["form"].implode())).then(pl.col("key") + " (no category)")
     members = data.items.select(
         key=spelling.fill_null(own_key.otherwise("key")),
         name=pl.when(alone).then("name"),

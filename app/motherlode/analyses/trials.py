@@ -27,6 +27,12 @@ class _TrialControl(Control):
         return self._parent.cancelled
 
 
+class _PausedByAFind(_TrialControl):
+    @property
+    def pieces(self) -> int:  # type: ignore[override]
+        return min(self.found, 1)
+
+
 class Trials:
     def __init__(self, outcome: Outcome, control: Control) -> None:
         self._data, self._control = outcome.data, control
@@ -39,6 +45,14 @@ class Trials:
 
     def __call__(self, *, unhurried: bool = False, **changes: Any) -> Outcome | None:
         """Mine with these fields changed. None if the time is spent, or if they make no valid spec."""
+        return self._run(changes, _TrialControl(self._control), unhurried)
+
+    def finds_nothing(self, **changes: Any) -> bool:
+        """Whether that is proven. Any find ends the trial, long before the best would be known."""
+        trial = self._run(changes | {"top_k": 1}, _PausedByAFind(self._control), unhurried=True)
+        return bool(trial and trial.complete and not len(trial.ranking))
+
+    def _run(self, changes: dict[str, Any], control: Control, unhurried: bool) -> Outcome | None:
         self._control.raise_if_cancelled()
         left = min(self._deadline - time.monotonic(), self._seconds / (1 if unhurried else 3))
         if left <= 0:
@@ -48,7 +62,7 @@ class Trials:
         try:
             spec = Spec.parse(self._fields | changes | {"time_limit": left})
             began = time.monotonic()
-            with announcing_compilation(control := _TrialControl(self._control)):
+            with announcing_compilation(control):
                 spec.miner.warm_up()
             self._deadline += time.monotonic() - began  # Compiling is not trying.
             return solve(self._data, spec, control)

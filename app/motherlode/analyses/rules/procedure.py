@@ -18,6 +18,7 @@ from motherlode.analyses.spec import Spec
 from motherlode.core.cores import available_cores
 from motherlode.core.dataset import Dataset
 from motherlode.core.frames import ratios
+from motherlode.core.ordering import stable_order
 from motherlode.core.table import Columns, Table
 
 __all__ = ["advise", "cautions", "columns", "conclude", "evidence", "merge", "pose", "run"]
@@ -39,7 +40,8 @@ def conclude(dataset: Dataset, outcome: Outcome) -> Outcome:
 
 def _item_by_item(pairs: Table) -> Table:
     """The best sellers' offers come first. By score alone, rare items that met a bulk order would lead."""
-    return pairs.take(np.lexsort((pairs.lists("items").flat, -pairs.numbers("items_support"))))
+    order = stable_order(-pairs.numbers("items_support"), pairs.lists("items").flat)
+    return pairs.take(order.astype(np.int64))
 
 
 def _measured(outcome: Outcome) -> Table:

@@ -43,10 +43,11 @@ def cautions(outcome: Outcome, control: Control) -> list[Message]:
         spec.measure in ("utility", "average_utility"),
     )
     asks_for_bundles = bool(spec.top_k and (spec.min_length or 1) > 1 and (is_large or spec.min_support))
-    doubts_value = is_large and by_value and _could_be_carried(outcome, best)
+    doubts_value = is_large and by_value
     doubts_buyers = is_large and data.customer_ids is not None
     doubts_chance = asks_for_bundles and spec.measure != "gain"
-    if not len(best) or not (doubts_value or doubts_buyers or doubts_chance):
+    needs_lines = doubts_buyers or doubts_chance or (doubts_value and _could_be_carried(outcome, best))
+    if not len(best) or not needs_lines:
         return []
     index, found = SizedIndex(data, only=best.item_ids), []
     contributions, figures = earnings_of(index, best.lists("items"))
@@ -90,8 +91,7 @@ def _gain_on_offer(outcome: Outcome, control: Control) -> list[Message]:
 
 def _unless_empty(offer: Message, outcome: Outcome, control: Control) -> list[Message]:
     """The offer, unless a trial shows that its cure leaves nothing."""
-    trial = Trials(outcome, control)(unhurried=True, **offer.cures[0] | {"top_k": 1})
-    return [] if trial and trial.complete and not len(trial.ranking) else [offer]
+    return [] if Trials(outcome, control).finds_nothing(**offer.cures[0]) else [offer]
 
 
 def _one_item(outcome: Outcome, best: Itemsets, parts: Int64s, try_gain: Offer) -> Message | None:
