@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from itertools import accumulate
 from typing import Any
 
 from motherlode.core.errors import InputError
@@ -13,12 +14,13 @@ from motherlode.io.read.sources import quoted
 LINE_REFUND, ORDER_REFUND = "line refunds", "order refunds"
 
 
-def add_nested_amounts(order: dict[str, Any], lines: list[dict[str, Any]]) -> None:
-    """Both are the flattened fields of records, and are changed in place."""
-    if "financial_status" in order:
-        _add_shopifys(order, lines)
-    elif "order_key" in order and (refunds := _records(order, "refunds")):
-        order[ORDER_REFUND] = _sum(refunds, "total")
+def add_nested_amounts(orders: list[dict[str, Any]], lines: list[dict[str, Any]], sizes: list[int]) -> None:
+    """Both are the flattened fields of records, and are changed in place. Each order has so many lines."""
+    for order, size, end in zip(orders, sizes, accumulate(sizes), strict=True):
+        if "financial_status" in order:
+            _add_shopifys(order, lines[end - size : end])
+        elif "order_key" in order and (refunds := _records(order, "refunds")):
+            order[ORDER_REFUND] = _sum(refunds, "total")
 
 
 def _add_shopifys(order: dict[str, Any], lines: list[dict[str, Any]]) -> None:

@@ -7,7 +7,7 @@ import ast
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any
 
 import msgspec
@@ -26,6 +26,8 @@ _START = re.compile(r"""\s*(?:\w+ = )?(?:\{\s*(?:"[^"\n]*"|'[^'\n]*')\s*:|\{\s*\
 _REMARK = re.compile(rb"^(?:```|//|# ).*", re.MULTILINE)
 _STRING_OR_NAN = re.compile(rb'("(?:[^"\\]|\\.)*+"?)|NaN')
 _LINES = ("lineitems", "orderitems", "orderlines", "items", "lines", "products", "basket", "cart", "details")
+# An order without lines keeps a row, to be counted among those with no item.
+_NO_LINES: Collection[Any] = ({},)
 _JOINT = "\uffff\x1f"
 _BATCH, _DEPTH, _BYTES_PER_CELL = 2000, 3, 16
 # Python's parser takes some hundreds of bytes for each that it reads.
@@ -189,6 +191,20 @@ def _fields(record: Any, prefix: str = "", depth: int = 0) -> dict[str, Any]:
     return fields
 
 
+def _each_ones_fields(records: list[Any]) -> list[dict[str, Any]]:
+    """Most records are flat already, which can be seen without a step of Python for each cell."""
+    is_flat = (
+        _types(records) == {dict}
+        and _types(set().union(*records)) <= {str}
+        and dict not in _types(chain.from_iterable(map(dict.values, records)))
+    )
+    return list(map(dict.copy if is_flat else _fields, records))
+
+
+def _types(values: Iterable[object]) -> set[type]:
+    return set(map(type, values))
+
+
 def _lines_field(records: list[Any]) -> str | None:
     """The field with the line items. An order may also list its taxes, refunds and deliveries."""
     lists = {
@@ -207,22 +223,21 @@ def _lines_field(records: list[Any]) -> str | None:
     return next(with_items, names[0] if names else None)
 
 
+def _lines_of(order: dict[str, Any], field: str) -> Collection[Any]:
+    """They are taken out of it."""
+    found: Collection[Any] = order.pop(field, ())
+    return found if is_list(found) and len(found) else _NO_LINES
+
+
 def _flattened(records: Iterator[Any], lines_field: str | None, limits: ReadLimits) -> CellGrid:
     orders, lines, height = [], [], 0
     counts: list[int] = []
     names: set[tuple[int, str]] = set()
-    while batch := [_fields(record) for record in islice(records, _BATCH)]:
-        # An order without lines keeps a row, to be counted among those with no item.
-        own: list[list[dict[str, Any]]] = [
-            list(map(_fields, found))
-            if is_list(found := order.pop(lines_field or "", None)) and len(found)
-            else [{}]
-            for order in batch
-        ]
-        counts += map(len, own)
-        for order, its_lines in zip(batch, own, strict=True):
-            add_nested_amounts(order, its_lines)
-        flat = list(chain.from_iterable(own))
+    while batch := _each_ones_fields(list(islice(records, _BATCH))):
+        own = [_lines_of(order, lines_field) for order in batch] if lines_field else [_NO_LINES] * len(batch)
+        flat, sizes = _each_ones_fields(list(chain.from_iterable(own))), list(map(len, own))
+        counts += sizes
+        add_nested_amounts(batch, flat, sizes)
         names |= {
             (is_line, name) for is_line, part in enumerate((batch, flat)) for name in set().union(*part)
         }
@@ -259,10 +274,14 @@ def _frame(rows: list[dict[str, Any]]) -> pl.DataFrame:
             else None
         )
 
+    def texts(name: str) -> list[str | None]:
+        values = list(map(dict.get, rows, repeat(name)))
+        if (types := _types(values)) <= {str, type(None)}:
+            return values
+        return list(map(str if types <= {str, int} else text, values))
+
     names = dict.fromkeys(chain([""], chain.from_iterable(rows)))
-    return pl.DataFrame(
-        {name: [text(row.get(name)) for row in rows] for name in names}, dict.fromkeys(names, pl.String)
-    )
+    return pl.DataFrame({name: texts(name) for name in names}, dict.fromkeys(names, pl.String))
 
 
 def _names(order: list[str], line: list[str]) -> tuple[list[str], list[str]]:
