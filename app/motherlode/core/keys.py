@@ -39,8 +39,16 @@ def tidy_form(text: pl.Expr) -> pl.Expr:
 
 def matching_form(text: pl.Expr, case_sensitive: bool) -> pl.Expr:
     """Keys with the same matching form are one item."""
-    if case_sensitive:
-        return tidy_form(text)
+    return tidy_form(text) if case_sensitive else without_point(folded_form(text))
+
+
+def without_point(text: pl.Expr) -> pl.Expr:
+    """pandas writes code 7 as 7.0 where its column has a blank. 1.000 may be a thousand, and so stays."""
+    return text.str.replace(r"^(0|[1-9][0-9]*)[.,]00?$", "$1")
+
+
+def folded_form(text: pl.Expr) -> pl.Expr:
+    """Tidy, and in one letter case and width."""
     # Polars cannot fold case, but a round trip through capitals does: ẞ, ß and SS all end as ss.
     folded = text.str.to_lowercase().str.to_uppercase().str.to_lowercase()
     return tidy_form(folded.str.replace_many(_NARROW_FORMS))

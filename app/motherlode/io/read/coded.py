@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from motherlode.core.arrays import Bools, Int32s, Int64s, look_up
-from motherlode.core.keys import matching_form, tidy_form
+from motherlode.core.keys import matching_form, tidy_form, without_point
 from motherlode.io.read.dictionary import Dictionary
 from motherlode.io.read.distinct import number_distinct, number_texts
 
@@ -141,10 +141,12 @@ def _are_tidy_ascii(texts: pl.Series) -> bool:
 
 
 def matching_forms(texts: pl.Series, case_sensitive: bool, are_tidy: bool | None = None) -> pl.Series:
-    """In tidy ASCII only case can differ, which takes a tenth of the time."""
-    if _are_tidy_ascii(texts) if are_tidy is None else are_tidy:
-        return texts if case_sensitive else texts.str.to_lowercase()
-    return texts.to_frame("text").select(matching_form(TEXT, case_sensitive)).to_series()
+    """Tidy ASCII needs no Unicode tables, and takes a tenth of the time."""
+    if not (_are_tidy_ascii(texts) if are_tidy is None else are_tidy):
+        return texts.to_frame("text").select(matching_form(TEXT, case_sensitive)).to_series()
+    if case_sensitive:
+        return texts
+    return texts.to_frame("text").select(without_point(TEXT.str.to_lowercase())).to_series()
 
 
 def joined(parts: Sequence[NDArray[Any]], dtype: type) -> NDArray[Any]:

@@ -117,8 +117,11 @@ def _number_items(every: Sequence[Dataset], case_sensitive: bool) -> tuple[pl.Se
     numbers, firsts = number_texts(spelled)
     keys = spelled.gather(firsts)
     if len(keys) > every[0].item_count:
-        forms = keys.to_frame("key").select(matching_form(pl.col("key"), case_sensitive)).to_series()
-        by_form, firsts = number_texts(forms)
+        form = matching_form(pl.col("key"), case_sensitive)
+        # An earlier release may have stored 7 and 7.0 as two items, and a dataset's items never merge.
+        is_twin = ~form.is_first_distinct() & (pl.int_range(pl.len()) < every[0].item_count)
+        forms = keys.to_frame("key").select(pl.when(is_twin).then(" " + pl.col("key")).otherwise(form))
+        by_form, firsts = number_texts(forms.to_series())
         order = natural_order(keys.gather(firsts)).to_numpy()
         keys, numbers = keys.gather(firsts[order]), np.argsort(order).astype(np.int32)[by_form[numbers]]
     return keys, np.split(numbers, np.cumsum([data.item_count for data in every[:-1]], dtype=np.int64))
