@@ -17,7 +17,7 @@ from benchmarks.tables import duration
 from motherlode import Result
 
 WRITING, EXPLAINING = Block("writing/formats"), Block("writing/explanations")
-DOWNLOAD_SECONDS = 5
+EXPLAINING_SECONDS = 5
 
 
 def shop(lines: int = 10_000_000, items: int = 100_000) -> motherlode.Dataset:
@@ -60,9 +60,10 @@ def explanation_row(name: str, result: Result) -> list[str]:
     # The first explanation, of one itemset, is nearly all the building of the index.
     first = median_time(partial(result.head(1).to_polars, explain=True), rounds=1)
     began, done = time.perf_counter(), 0
-    for piece in result.stream("ndjson", explain=True):
-        done += piece.count(b"\n")
-        if time.perf_counter() - began > DOWNLOAD_SECONDS:
+    # A writer would explain chunks ahead, whose time would count and whose rows would not.
+    for chunk in result.chunks(0, len(result), explain=True):
+        done += len(chunk)
+        if time.perf_counter() - began > EXPLAINING_SECONDS:
             break
     rate = done / (time.perf_counter() - began)
     best = median_time(partial(result.head(100).to_polars, explain=True))
@@ -82,7 +83,7 @@ def main() -> None:
         "Shop": mine(shop(arguments.lines), many),
     }
     for result in results.values():
-        result.head(1)  # The first read sorts.
+        result.rows(0, 1)  # The first read sorts.
     names = [f"{name}, {len(result):,} itemsets" for name, result in results.items()]
     report.table(WRITING, ["Format", *names, "Peak memory, chess"], format_rows(results))
     report.table(

@@ -44,7 +44,7 @@ def _stages(case: Case, source: Path, target: Path) -> list[float]:
     moments.append(time.perf_counter())
     result = mine(data, case["spec"])
     moments.append(time.perf_counter())
-    result.head(1)  # The first read sorts.
+    result.rows(0, 1)  # The first read sorts.
     moments.append(time.perf_counter())
     result.write(target, "spmf")
     moments.append(time.perf_counter())
