@@ -1,6 +1,8 @@
 """The search for sequences against brute force: every goal and constraint, however a search is run."""
 
+import gc
 import random
+import weakref
 
 import pytest
 from hypothesis import given, settings
@@ -134,6 +136,26 @@ def test_long_rows_after_a_stage_of_leading_items(monkeypatch, spec):
         monkeypatch.setattr(stages, "_SECONDS_A_STAGE", seconds)
         for outcome in every_way(oracle.dataset_of(sales), spec | {"find": "sequences"}, draw):
             assert Result.of(outcome).to_polars().rows() == expected
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_no_root_outlives_its_stage(tiny_slices, monkeypatch, threads):
+    """Each may be as large as the data, so none is left to the garbage collector."""
+    roots = []
+
+    def new_root(*arguments):
+        assert not any(root() for root in roots)
+        roots.append(weakref.ref(root := searcher.Root(*arguments)))
+        return root
+
+    monkeypatch.setattr(stages, "Root", new_root)
+    data = oracle.dataset_of(shop(random.Random(1)))
+    gc.disable()
+    try:
+        solve(data, Spec(find="sequences", top_k=5, max_length=5, threads=threads))
+        assert [root() for root in roots] == [None] * 3
+    finally:
+        gc.enable()
 
 
 def test_a_long_history_is_searched_with_few_of_its_nodes_in_memory(monkeypatch):

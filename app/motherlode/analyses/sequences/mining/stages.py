@@ -32,8 +32,11 @@ class Stages:
 
     def __init__(self, problem: Problem, control: Control) -> None:
         self._problem, self._control, self._reached = problem, control, 0
+        # The passes must not refer back to this, or the root would stay until garbage is collected.
+        self._roots = roots = list[Root]()
+        """Only that of the stage in hand."""
         self._passes: Passes[Extensions, SequenceCollector] = Passes(
-            lambda collector: SequenceSearcher(self._root, collector), problem.spec, problem.keep, control
+            lambda collector: SequenceSearcher(roots[0], collector), problem.spec, problem.keep, control
         )
         self._sequences, self._best = Sequences.of(problem.data), SequenceCollector(problem)
 
@@ -67,9 +70,9 @@ class Stages:
 
     def _begin(self, stage: Problem, gives_finds: bool = True) -> list[Extensions]:
         """Build the root of the stage's patterns that are longer than those reached."""
-        vars(self).pop("_root", None)  # First, as each may be as large as the data.
+        self._roots.clear()  # First, as each may be as large as the data.
         shortest = max(stage.min_length, self._reached + 1)
-        self._root = root = Root(replace(stage, min_length=shortest), self._sequences, self._best.bar)
+        self._roots.append(root := Root(replace(stage, min_length=shortest), self._sequences, self._best.bar))
         if gives_finds:
             self._best.add(root.finds)
         codes = root.branches["code"].astype(np.int64)
