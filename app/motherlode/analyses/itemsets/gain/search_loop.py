@@ -16,6 +16,7 @@ import numpy as np
 
 from motherlode.analyses.itemsets.closure import OriginalRows, closure_size
 from motherlode.analyses.itemsets.conditions import (
+    categories_allow,
     counts_qualify,
     holders_verdict,
     items_qualify,
@@ -203,7 +204,7 @@ def _first_branch(search: GainSearch, node: GainNode, column: Extension) -> bool
         return False
     if may_report:
         _consider(search, length, search.every_row, search.transactions, count)
-    search.depth += 1
+    search.depth += _may_have_categories(search, child)
     return True
 
 
@@ -325,8 +326,19 @@ def _branch(search: GainSearch, node: GainNode, column: Extension) -> bool:
             judge.work += sibling.stop - sibling.start
             if _admit(search, child, sibling.item, child.entry_end, end, node.length):
                 child.entry_end = end
-    search.depth += 1
+    search.depth += _may_have_categories(search, child)
     return True
+
+
+@inline
+def _may_have_categories(search: GainSearch, node: GainNode) -> bool:
+    """Whether the path and all the columns have between them the categories that an itemset needs."""
+    conditions, count = search.judge.conditions, node.end - node.first
+    if not conditions.by_category:
+        return True
+    for n in range(count):
+        search.met[n] = search.columns[node.first + n].item
+    return categories_allow(conditions, search.path, node.length, search.met, count)
 
 
 @step
