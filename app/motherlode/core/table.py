@@ -183,11 +183,18 @@ class Table:
     @property
     def all_items(self) -> Lists:
         """Each row's items from all its columns, ascending."""
+        whole = self.unsorted_items
+        if len(self.item_lists) == 1:
+            return whole
+        return Lists(whole.offsets, ascending_within(whole.offsets, whole.flat))
+
+    @property
+    def unsorted_items(self) -> Lists:
+        """The same, column after column."""
         whole, *rest = self.item_lists
         for more in rest:
-            offsets = whole.offsets + more.offsets
             flat = np.insert(whole.flat, np.repeat(whole.offsets[1:], more.lengths), more.flat)
-            whole = Lists(offsets, ascending_within(offsets, flat))
+            whole = Lists(whole.offsets + more.offsets, flat)
         return whole
 
     @property

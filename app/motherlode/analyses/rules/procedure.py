@@ -46,7 +46,7 @@ def _item_by_item(pairs: Table) -> Table:
 
 def _measured(outcome: Outcome) -> Table:
     found, data = outcome.ranking.slice(0, len(outcome.ranking)), outcome.data
-    items = found.all_items
+    items = found.unsorted_items
     index = SizedIndex(data, only=items.flat, with_utilities=False)
     then, support, base = map(found.numbers, ("then", "support", "items_support"))
     confidence, threads = support / base, outcome.spec.threads or available_cores()
