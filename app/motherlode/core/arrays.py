@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
+from numpy.typing import DTypeLike, NDArray
 
 from motherlode.core.checkpoints import checkpoint
 
@@ -13,6 +14,11 @@ Int64s = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 _CACHED = 1 << 15
+
+
+def pooled(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """As `numpy.empty`, from Arrow's pool. That uses its pages again, where malloc would give them back."""
+    return np.frombuffer(pa.allocate_buffer(count * np.dtype(dtype).itemsize), dtype)
 
 
 def offsets_of(lengths: Int32s | Int64s) -> Int64s:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from motherlode.core.arrays import Int64s, batches
+from motherlode.core.arrays import Int64s, batches, pooled
 from motherlode.core.dataset import Dataset
 from motherlode.core.parallel_chunks import map_ahead
 from motherlode.core.table import Column, Columns, Lists, Role, Table, Values, split_steps
@@ -170,11 +170,11 @@ def taken(texts: pl.Series, places: NDArray[Any]) -> pl.Series:
     """Each text is a view of 16 bytes, which numpy copies sooner than polars gathers it."""
     source = texts.to_arrow(compat_level=pl.CompatLevel.newest())
     _, views, *contents = source.buffers()
-    chosen = pa.allocate_buffer(16 * len(places))  # Arrow's pool uses its pages again.
-    np.frombuffer(views or b"", "V16")[source.offset :].take(
-        places, out=np.frombuffer(chosen, "V16"), mode="clip"
+    chosen = pooled(len(places), "V16")
+    np.frombuffer(views or b"", "V16")[source.offset :].take(places, out=chosen, mode="clip")
+    return from_arrow(
+        pa.Array.from_buffers(source.type, len(places), [None, pa.py_buffer(chosen), *contents])
     )
-    return from_arrow(pa.Array.from_buffers(source.type, len(places), [None, chosen, *contents]))
 
 
 def average_size(totals: Int64s, lengths: Int64s) -> tuple[Int64s, Int64s]:
@@ -202,20 +202,24 @@ def money(units: Int64s, scale: int) -> pl.Series:
     return _decimals(units, scale) if scale else pl.Series(units, dtype=pl.Int64)
 
 
+def _pairs(low: Int64s, high: Int64s) -> Int64s:
+    return np.stack([low, high], axis=1, out=pooled(2 * len(low), np.int64).reshape(-1, 2))
+
+
 def _decimals(units: Int64s, scale: int) -> pl.Series:
-    return _as_decimals(np.column_stack([units, units >> 63]), scale)
+    return _as_decimals(_pairs(units, units >> 63), scale)
 
 
 def _with_decimals(units: Int64s, beyond: Int64s) -> Int64s:
     """The words of `units` and AVERAGE_DECIMALS further digits, multiplied out by halves."""
     one = 10**AVERAGE_DECIMALS
     carry = (units & 0xFFFF_FFFF) * one + beyond >> 32
-    return np.column_stack([units * one + beyond, (units >> 32) * one + carry >> 32])
+    return _pairs(units * one + beyond, (units >> 32) * one + carry >> 32)
 
 
 def _wide_integers(whole: NDArray[np.float64]) -> Int64s:
     if np.abs(whole).max(initial=0) < 2**63:
-        return np.column_stack([narrow := whole.astype(np.int64), narrow >> 63])
+        return _pairs(narrow := whole.astype(np.int64), narrow >> 63)
     return np.frombuffer(
         b"".join(int(n).to_bytes(16, "little", signed=True) for n in whole), np.int64
     ).reshape(-1, 2)

@@ -7,9 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
-from motherlode.core.arrays import Int32s, Int64s, offsets_of, renumber
+from motherlode.core.arrays import Int32s, Int64s, offsets_of, pooled, renumber
 from motherlode.core.frames import AVERAGE_DECIMALS, average_size
 from motherlode.core.table import Lists
 from motherlode.io.write import typesetting
@@ -117,8 +116,7 @@ def _typeset(parts: Iterable[Text | str]) -> tuple[memoryview, Int64s]:
     pieces["constant_at"] = address(constants.content) + constants.bounds[:-1]
     pieces["constant_size"] = constants.sizes
     room = rows * int(constants.bounds[-1]) + sum(text.most_bytes for text in texts) + SPARE_BYTES
-    # Arrow's pool keeps its pages for the next piece, where malloc gives those of a thread back.
-    written, offsets = np.frombuffer(pa.allocate_buffer(room), np.uint8), np.zeros(rows + 1, np.int64)
+    written, offsets = pooled(room, np.uint8), np.zeros(rows + 1, np.int64)
     typesetting.typeset(address(pieces), len(pieces), rows, address(written), address(offsets) + 8)
     return written[: offsets[-1]].data, offsets
 

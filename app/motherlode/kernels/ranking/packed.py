@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from motherlode.core.arrays import Int32s, Int64s, offsets_of
+from motherlode.core.arrays import Int32s, Int64s, offsets_of, pooled
 from motherlode.core.checkpoints import checkpoint
 from motherlode.core.errors import LimitError
 from motherlode.core.itemsets import Itemsets
@@ -138,8 +138,8 @@ class Shelved:
             own["pool"] = address(part.pool)
 
     def unpack(self, rows: Int64s) -> Itemsets:
-        offsets = np.zeros(len(rows) + 1, np.int64)
-        utility, support = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+        offsets, utility, support = (pooled(len(rows) + more, np.int64) for more in (1, 0, 0))
+        offsets[0] = 0
         work = Unpacking.of(
             shelves=self.shelves,
             are_groups_sorted=self.are_groups_sorted,
