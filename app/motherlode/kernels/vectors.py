@@ -26,6 +26,7 @@ class Lanes:
     if TYPE_CHECKING:
 
         def __add__(self, other: "Lanes") -> "Lanes": ...
+        def __and__(self, other: "Lanes") -> "Lanes": ...
 
 
 class Instruction(NamedTuple):
@@ -125,11 +126,20 @@ def store(target: Words, value: Lanes) -> None: ...
 
 
 @_instruction(
-    lambda b, target, value: b.store(_splat(b, b.trunc(value, INT32)), target, align=4),
-    accesses=ir.VectorType(INT32, LANES),
+    lambda b, target, value: b.store(_splat(b, b.trunc(value, INT32), ID_LANES), target, align=4),
+    accesses=ir.VectorType(INT32, ID_LANES),
 )
 def repeat_id(target: Ids, value: int) -> None:
-    """Write `value` LANES times."""
+    """Write `value` ID_LANES times."""
+
+
+@_instruction(_load, accesses=VECTOR)
+def load_ids(source: Ids) -> Lanes:
+    """ID_LANES of them, two to a lane."""
+
+
+@_instruction(lambda b, target, value: b.store(value, target, align=4), accesses=VECTOR)
+def store_ids(target: Ids, value: Lanes) -> None: ...
 
 
 @_instruction(_splat)

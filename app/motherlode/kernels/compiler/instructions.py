@@ -26,9 +26,11 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 _LANES = _LanesType("Lanes")
 _TYPES = {int: types.int64, Lanes: _LANES, Words: PointerType(Words), Ids: PointerType(Ids), None: types.void}
 
-for _add in (operator.add, operator.iadd):
-    typing_rule(_add, lambda left, right: _LANES(_LANES, _LANES) if left == right == _LANES else None)
-    lower_builtin(_add, _LanesType, _LanesType)(lambda context, builder, signature, args: builder.add(*args))
+for _operation, _name in ((operator.add, "add"), (operator.iadd, "add"), (operator.and_, "and_")):
+    typing_rule(_operation, lambda left, right: _LANES(_LANES, _LANES) if left == right == _LANES else None)
+    lower_builtin(_operation, _LanesType, _LanesType)(
+        lambda context, builder, signature, args, name=_name: getattr(builder, name)(*args)
+    )
 
 
 def learn_instruction(instruction: Instruction) -> None:

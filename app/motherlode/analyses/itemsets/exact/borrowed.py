@@ -4,19 +4,12 @@ Deep in the search of a long transaction, every row holds every column. A child 
 only in having fewer columns and higher prefixes, so the prefixes are all that it keeps.
 """
 
-from motherlode.analyses.itemsets.exact.draft import add_row, list_items, open_draft
-from motherlode.analyses.itemsets.exact.entries import value_of
 from motherlode.analyses.itemsets.exact.node_memory import has_room
+from motherlode.analyses.itemsets.exact.path import judge_path
 from motherlode.analyses.itemsets.exact.qualifying import extension_need
-from motherlode.analyses.itemsets.exact.state import (
-    MAX_DENSE_COLUMNS,
-    PREFIX,
-    TRANSACTION,
-    Holding,
-    Node,
-    Search,
-)
+from motherlode.analyses.itemsets.exact.state import HEADER, MAX_DENSE_COLUMNS, TO_SUM, Holding, Node, Search
 from motherlode.kernels.jit import inline, step
+from motherlode.kernels.lists import copy
 from motherlode.kernels.pointers import words
 
 # Nearer the root a node orders its own columns, and so few copies cost little.
@@ -39,9 +32,7 @@ def may_borrow(search: Search) -> bool:
 
 @step
 def take_parent_order(search: Search) -> None:
-    items, live = search.nodes[search.depth].items, search.draft.live
-    for column in range(search.draft.live_count):
-        live[column] = items[column]
+    copy(search.nodes[search.depth].items, search.draft.live_count, search.draft.live)
     search.draft.in_order = True
 
 
@@ -53,10 +44,9 @@ def borrow(search: Search, node: Node, first: int, last: int) -> bool:
         return False
     node.is_dense, node.borrowed_from = 0, parent.borrowed_from + 1
     node.items, node.starts = parent.items, parent.starts
-    node.holdings, node.entries = parent.holdings, parent.entries
+    node.holdings, node.columns, node.values = parent.holdings, parent.columns, parent.values
     node.row_count, node.prefixes = draft.row_count, words(node.memory)
-    for r in range(draft.row_count):
-        node.prefixes[r] = draft.rows[r].prefix
+    copy(draft.prefixes, draft.row_count, node.prefixes)
     need = extension_need(search, draft.length)
     while first <= last and _bound(node, first) < need:
         first += 1
@@ -67,7 +57,7 @@ def borrow(search: Search, node: Node, first: int, last: int) -> bool:
 
 @inline
 def _most(node: Node, lent: Holding, r: int) -> int:
-    return max(node.prefixes[r] + lent.most - node.entries[lent.start + PREFIX], 0)
+    return max(node.prefixes[r] + lent.most - node.values[lent.start + HEADER], 0)
 
 
 @inline
@@ -87,18 +77,27 @@ def branch_borrowed(search: Search, node: Node) -> None:
         node.next, node.left = node.next + node.step, node.left - 1
         search.work += node.row_count
         if _bound(node, column) >= need:
-            size = 0
-            for r in range(node.row_count):
-                lent, row = node.holdings[node.starts[column] + r], draft.rows[r]
-                source = node.entries + lent.start
-                row.transaction, row.most = source[TRANSACTION], _most(node, lent, r)
-                row.prefix = node.prefixes[r] + value_of(source[column], search.item_bits, search.large)
-                size = add_row(row, r, source, column, draft.entries, draft.row_numbers, size)
-            search.path[node.length], draft.length, draft.entry_count = (
-                node.items[column],
-                node.length + 1,
-                size,
-            )
-            list_items(draft, node.items, column)
-            open_draft(search, node.row_count, True)
+            search.path[node.length], draft.length = node.items[column], node.length + 1
+            utility = _draft_rows(search, node, column)
+            if judge_path(search, draft.transactions, node.row_count, utility, True) and column:
+                draft.stage = TO_SUM
             return
+
+
+@inline
+def _draft_rows(search: Search, node: Node, column: int) -> int:
+    """Returns the branch's utility."""
+    draft, utility = search.draft, 0
+    for r in range(node.row_count):
+        lent, start = node.holdings[node.starts[column] + r], r * column
+        draft.transactions[r], draft.mosts[r] = node.columns[lent.start + HEADER], _most(node, lent, r)
+        draft.prefixes[r], draft.offsets[r + 1] = node.prefixes[r] + node.values[lent.stop], start + column
+        utility += draft.prefixes[r]
+        copy(node.items, column, draft.items + start)
+        copy(node.values + lent.start, column, draft.values + start)
+        for n in range(start, start + column):
+            draft.row_numbers[n] = r
+    copy(node.items, column, draft.live)
+    draft.row_count, draft.entry_count = node.row_count, node.row_count * column
+    draft.live_count, draft.in_order = column, True
+    return utility

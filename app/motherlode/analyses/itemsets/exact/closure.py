@@ -2,9 +2,9 @@
 
 from motherlode.analyses.itemsets.closure import closure_size
 from motherlode.analyses.itemsets.exact.state import Search
-from motherlode.analyses.itemsets.exact.sums import add_to_sums, clear_sums
+from motherlode.analyses.itemsets.exact.sums import add_row, clear_sums
 from motherlode.kernels.jit import inline, step
-from motherlode.kernels.pointers import Words
+from motherlode.kernels.pointers import Ids, Words
 from motherlode.kernels.vectors import ID_LANES, prefetch
 
 # A dense row's tags, under `closed`: the columns that all its transactions hold, and likewise the rivals.
@@ -14,27 +14,20 @@ _FEW_ROWS = 8
 
 
 @step
-def closure_exceeds(search: Search, known: int) -> bool:
-    """Whether all the draft's transactions hold an allowed item besides the `known` many that they do."""
-    draft, transactions = search.draft, search.transactions
-    for count in (min(_FEW_ROWS, draft.row_count), draft.row_count):  # The first few mostly settle it.
-        for n in range(count):
-            transactions[n] = draft.rows[draft.holders[n]].transaction
-        if closure_size(search.original, transactions, count) == known:
+def closure_exceeds(search: Search, transactions: Ids, count: int, known: int) -> bool:
+    """Whether the transactions all hold an allowed item besides the `known` many that they do."""
+    for first in (min(_FEW_ROWS, count), count):  # The first few mostly settle it.
+        if closure_size(search.original, transactions, first) == known:
             return False
     return True
 
 
 @inline
-def fetch_ahead(search: Search, holder: int) -> None:
+def _fetch_ahead(search: Search, r: int) -> None:
     """Start loading the original transactions of the rows after this one: first where each is, then it."""
-    draft, last = search.draft, search.draft.row_count - 1
-    far, near = (
-        draft.holders[min(holder + 2 * _LOOK_AHEAD, last)],
-        draft.holders[min(holder + _LOOK_AHEAD, last)],
-    )
-    prefetch(search.original.offsets + draft.rows[far].transaction)
-    items = search.original.item_ids + search.original.offsets[draft.rows[near].transaction]
+    transactions, last = search.draft.transactions, search.draft.row_count - 1
+    prefetch(search.original.offsets + transactions[min(r + 2 * _LOOK_AHEAD, last)])
+    items = search.original.item_ids + search.original.offsets[transactions[min(r + _LOOK_AHEAD, last)]]
     prefetch(items)
     prefetch(items + ID_LANES)
 
@@ -45,20 +38,15 @@ def _take_census(search: Search) -> int:
 
     Returns how many there are, listed in `search.more_ids`.
     """
-    draft, census, seen, items, count = (
-        search.draft,
-        search.census,
-        search.more_ids,
-        search.original.item_ids,
-        0,
-    )
-    for n in range(draft.row_count):
-        fetch_ahead(search, n)
-        row = draft.rows[draft.holders[n]]
-        for place in range(
-            search.original.offsets[row.transaction], search.original.offsets[row.transaction + 1]
-        ):
-            count = add_to_sums(census, seen, count, items[place], row.most)
+    draft, census, seen, count = search.draft, search.census, search.more_ids, 0
+    offsets, items = search.original.offsets, search.original.item_ids
+    for r in range(draft.row_count):
+        _fetch_ahead(search, r)
+        transaction, most = draft.transactions[r], draft.mosts[r]
+        for line in range(offsets[transaction], offsets[transaction + 1]):
+            item = seen[count] = items[line]
+            count += census[item].support == 0
+            add_row(census[item], most)
     return count
 
 

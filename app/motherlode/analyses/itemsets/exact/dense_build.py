@@ -9,7 +9,6 @@ from motherlode.analyses.itemsets.exact.closure import (
     number_rivals,
     tag_rivals,
 )
-from motherlode.analyses.itemsets.exact.entries import item_of, value_of
 from motherlode.analyses.itemsets.exact.node_memory import aligned, has_room
 from motherlode.analyses.itemsets.exact.qualifying import extension_need
 from motherlode.analyses.itemsets.exact.state import MERGE_TABLE_BITS, DenseSubtree, Head, Node, Search
@@ -131,36 +130,35 @@ def build_dense(search: Search, node: Node) -> bool:
 
 @inline
 def _fill(search: Search, node: Node) -> None:
-    draft, column_of, masks, places = search.draft, search.column_of, search.row_words, search.selected
-    entries, row_numbers = draft.entries, draft.row_numbers
-    cells, width, item_bits, large = node.cells, node.width, search.item_bits, search.large
-    last, mask = -1, 0
-    for n in range(draft.entry_count):
-        r, column = row_numbers[n], column_of[item_of(entries[n], item_bits)]
-        masks[r] = mask = choose(r == last, mask, 0) | 1 << column
-        last = r
+    draft, column_of, masks = search.draft, search.column_of, search.row_words
+    items, values, row_numbers, flips = draft.items, draft.values, draft.row_numbers, 0
+    for n in range(draft.entry_count):  # A row's mask is what it flips.
+        flips ^= 1 << column_of[items[n]]
+        masks[row_numbers[n]] = flips
 
-    slots, tags, tag_count, count = (
-        slot_mask(search, draft.row_count),
-        search.more_words,
-        node.subtree.tag_count,
+    slots, tags, tag_count = slot_mask(search, draft.row_count), search.more_words, node.subtree.tag_count
+    table, heads, prefixes, width, count, flips = (
+        search.merge_table,
+        node.heads,
+        draft.prefixes,
+        node.width,
+        0,
         0,
     )
-    for n in range(draft.row_count):
-        r = draft.holders[n]
-        to = places[r] = place_row(
-            search.merge_table, slots, node.heads, count, masks[r], draft.rows[r].prefix, 1
-        )
+    for r in range(draft.row_count):
+        mask, flips = masks[r] ^ flips, masks[r]
+        to = place_row(table, slots, heads, count, mask, prefixes[r], 1)
+        masks[r] = to * width
         if tag_count:
-            tags[TRANSACTION_TAG], tags[COLUMNS_TAG] = draft.rows[r].transaction, masks[r]
+            tags[TRANSACTION_TAG], tags[COLUMNS_TAG] = draft.transactions[r], mask
             if tag_count > RIVALS_TAG:
-                tag_rivals(search, draft.rows[r].transaction, tags, tag_count)
+                tag_rivals(search, draft.transactions[r], tags, tag_count)
             merge_tags(node.tags + to * tag_count, tags, tag_count, to < count)
         count += to == count
     node.row_count = count
 
+    cells, places = node.cells, masks
     for start in range(0, count * width, LANES):
         store(cells + start, splat(0))
     for n in range(draft.entry_count):
-        column = column_of[item_of(entries[n], item_bits)]
-        cells[places[row_numbers[n]] * width + column] += value_of(entries[n], item_bits, large)
+        cells[places[row_numbers[n]] + column_of[items[n]]] += values[n]

@@ -4,7 +4,7 @@ import numpy as np
 
 from motherlode.analyses.itemsets.closure import original_rows
 from motherlode.analyses.itemsets.exact.collector import Bar
-from motherlode.analyses.itemsets.exact.state import ROW_HEADER, Demands
+from motherlode.analyses.itemsets.exact.state import Demands
 from motherlode.analyses.itemsets.problem import Problem
 from motherlode.core.cores import available_cores
 from motherlode.core.errors import LimitError
@@ -12,8 +12,8 @@ from motherlode.core.messages import Message
 from motherlode.core.money import MAX_TOTAL
 from motherlode.core.spec_parts import MAX_COUNT
 
-# A wide node numbers its words in 32 bits, and each line may be a row of its own.
-_MOST_LINES = MAX_COUNT // (1 + ROW_HEADER)
+# A wide node numbers its entries in 32 bits, and each line may be a row of its own, with a header.
+_MOST_LINES = MAX_COUNT // 2
 
 
 class KernelInput:
@@ -33,9 +33,6 @@ class KernelInput:
         self.original = original_rows(problem)
         self.utilities = np.ascontiguousarray(data.utilities, np.int64)
         self.longest = data.longest
-        self.item_bits = data.item_count.bit_length()
-        limit = 1 << (63 - self.item_bits)
-        self.has_large_values = data.absolute_units >= limit and np.abs(self.utilities).max() >= limit
         self.threads = spec.threads or available_cores()
         self._caps_length = problem.max_length < self.longest
         self._always_weighs = self._caps_length or spec.measure == "average_utility" or problem.by_category
@@ -59,7 +56,7 @@ class KernelInput:
         )
         if bar and self._raise(demands, bar) and bar.crowded:
             demands.tie_length = len(bar.items)
-        # SparseRow bounds are never negative, so they cannot prune against a negative bar.
+        # Rows' bounds are never negative, so they cannot prune against a negative bar.
         below_zero = spec.measure == "utility" and demands.floor < 0 and problem.data.has_losses
         demands.weighs_columns = self._always_weighs or demands.tie_length > 0 or below_zero
         return demands

@@ -1,62 +1,123 @@
-"""The root's rows."""
+"""The root's rows. Its first round of pruning reads the dataset, and only what that keeps is copied."""
 
 from motherlode.analyses.itemsets.conditions import lacking_categories
-from motherlode.analyses.itemsets.exact.draft import open_draft
-from motherlode.analyses.itemsets.exact.entries import entry_of
-from motherlode.analyses.itemsets.exact.state import IDLE, Search
+from motherlode.analyses.itemsets.exact.draft import keep_supported
+from motherlode.analyses.itemsets.exact.path import judge_path
+from motherlode.analyses.itemsets.exact.qualifying import extension_need
+from motherlode.analyses.itemsets.exact.state import IDLE, TO_COPY, TO_TALLY, Search, Stretch
+from motherlode.analyses.itemsets.exact.sums import add_row
 from motherlode.kernels.jit import inline, step
+from motherlode.kernels.lists import seek
 from motherlode.kernels.pointers import Ids
-from motherlode.kernels.vectors import choose
 
 
 @step
 def start_root(search: Search) -> None:
-    """Draft the transactions that hold the path: the included items, or the path of a shard.
+    """List the transactions that hold the path: the included items, or the path of a shard.
 
     One that lacks a wanted category holds no itemset that qualifies, and is left out.
     """
-    draft, offsets, items, values = (
+    draft, demands, offsets, items = (
         search.draft,
+        search.demands,
         search.original.offsets,
         search.original.item_ids,
-        search.utilities,
     )
-    entries, row_numbers, root_rank = draft.entries, draft.row_numbers, search.root_rank
-    item_bits, large, length, count, size = search.item_bits, search.large, draft.length, 0, 0
-    for transaction in range(search.demands.transaction_count):
+    length, count, size, utility = draft.length, 0, 0, 0
+    for transaction in range(demands.transaction_count):
         start, stop = offsets[transaction], offsets[transaction + 1]
         held, prefix = 0, 0
         while held < length:
             place = _find(items, start, stop, search.path[held])
             if place < 0:
                 break
-            held, prefix = held + 1, prefix + values[place]
-        if search.demands.wanted_count and lacking_categories(
-            search.demands, items + start, stop - start, items, 0
-        ):
+            held, prefix = held + 1, prefix + search.utilities[place]
+        if demands.wanted_count and lacking_categories(demands, items + start, stop - start, items, 0):
             continue
         if held == length and start < stop:
-            row, most = draft.rows[count], prefix
-            row.start, row.transaction, row.prefix = size, transaction, prefix
-            for place in range(start, stop):
-                item, value = items[place], values[place]
-                entries[size], row_numbers[size] = entry_of(item, value, place, item_bits, large), count
-                may_add = root_rank[item] >= 0
-                size, most = size + may_add, most + choose(may_add, max(value, 0), 0)
-            row.stop, row.most = size, max(most, 0)
-            count += 1
-    draft.stage, draft.entry_count, draft.live_count, draft.in_order = IDLE, size, search.item_count, False
-    for item in range(search.item_count):
-        draft.live[item] = item
-    if count:
-        open_draft(search, count, length > 0 and not search.in_shard)
+            draft.transactions[count], draft.prefixes[count], draft.offsets[count] = transaction, prefix, size
+            count, size, utility = count + 1, size + stop - start, utility + prefix
+    draft.row_count, draft.entry_count = count, size
+    may_report = length > 0 and not search.in_shard
+    goes_on = count > 0 and judge_path(search, draft.transactions, count, utility, may_report)
+    draft.stage = TO_TALLY if goes_on else IDLE
 
 
 @inline
 def _find(items: Ids, start: int, stop: int, item: int) -> int:
-    while start < stop:
-        middle = (start + stop) >> 1
-        if items[middle] == item:
-            return middle
-        start, stop = (middle + 1, stop) if items[middle] < item else (start, middle)
-    return -1
+    place = seek(items, start, stop, item)
+    return place if place < stop and items[place] == item else -1
+
+
+@step
+def tally(search: Search, stretch: Stretch) -> None:
+    """Sum the stretch's transactions by item."""
+    draft, root_rank, item_sums = search.draft, search.root_rank, stretch.item_sums
+    offsets, items, values = search.original.offsets, search.original.item_ids, search.utilities
+    for r in range(stretch.first, stretch.stop):
+        start, stop, most = (
+            offsets[draft.transactions[r]],
+            offsets[draft.transactions[r] + 1],
+            draft.prefixes[r],
+        )
+        for line in range(start, stop):
+            most += max(values[line] & -(root_rank[items[line]] >= 0), 0)
+        for line in range(start, stop):
+            add_row(item_sums[items[line]], max(most, 0))
+
+
+@step
+def choose_items(search: Search) -> None:
+    draft = search.draft
+    for item in range(search.item_count):
+        draft.live[item] = item
+        search.item_sums[item].support *= search.root_rank[item] >= 0
+    draft.live_count, draft.in_order = search.item_count, False
+    kept = keep_supported(search, extension_need(search, draft.length), search.demands.min_support)
+    draft.stage = TO_COPY if kept else IDLE
+
+
+@step
+def copy_lines(search: Search, stretch: Stretch) -> None:
+    """Draft the live lines of the stretch, from its own start on. What it drops leaves a gap after it."""
+    draft, item_sums = search.draft, search.item_sums
+    offsets, item_ids, utilities = search.original.offsets, search.original.item_ids, search.utilities
+    items, values, row_numbers = draft.items, draft.values, draft.row_numbers
+    count, size = stretch.first, draft.offsets[stretch.first]
+    for r in range(stretch.first, stretch.stop):
+        transaction, prefix, start = draft.transactions[r], draft.prefixes[r], size
+        most = prefix
+        for line in range(offsets[transaction], offsets[transaction + 1]):
+            item, value = item_ids[line], utilities[line]
+            items[size], values[size], row_numbers[size] = item, value, count
+            is_live = item_sums[item].support != 0
+            size, most = size + is_live, most + max(value & -is_live, 0)
+        draft.transactions[count], draft.prefixes[count] = transaction, prefix
+        draft.offsets[count], draft.mosts[count] = start, max(most, 0)
+        count += size > start
+    stretch.stop, stretch.entry_stop = count, size
+
+
+@step
+def close_gaps(search: Search) -> None:
+    """Move each stretch's rows up to those of the one before."""
+    draft = search.draft
+    items, values, row_numbers = draft.items, draft.values, draft.row_numbers
+    count, size = draft.stretches.stop, draft.stretches.entry_stop
+    for later in range(1, draft.stretch_count):
+        stretch = draft.stretches[later]
+        start, row_gap = draft.offsets[stretch.first], stretch.first - count
+        gap = start - size
+        if gap:
+            for n in range(start, stretch.entry_stop):
+                items[n - gap], values[n - gap], row_numbers[n - gap] = (
+                    items[n],
+                    values[n],
+                    row_numbers[n] - row_gap,
+                )
+            for r in range(stretch.first, stretch.stop):
+                to = r - row_gap
+                draft.transactions[to], draft.prefixes[to] = draft.transactions[r], draft.prefixes[r]
+                draft.offsets[to], draft.mosts[to] = draft.offsets[r] - gap, draft.mosts[r]
+        count, size = stretch.stop - row_gap, stretch.entry_stop - gap
+    draft.row_count, draft.entry_count, draft.offsets[count] = count, size, size

@@ -3,24 +3,23 @@
 from motherlode.analyses.itemsets.exact.borrowed import branch_borrowed
 from motherlode.analyses.itemsets.exact.dense_branch import branch_dense
 from motherlode.analyses.itemsets.exact.draft import drop_hopeless, drop_useless
-from motherlode.analyses.itemsets.exact.root import start_root
+from motherlode.analyses.itemsets.exact.root import choose_items, start_root
 from motherlode.analyses.itemsets.exact.settle import push, settle
+from motherlode.analyses.itemsets.exact.stages import end_pass, take_pass
 from motherlode.analyses.itemsets.exact.state import (
+    FIRST_PASS,
     IDLE,
     NEEDS_THREADS,
+    TO_CHOOSE,
     TO_DROP,
     TO_JUDGE,
     TO_PUSH,
     TO_SETTLE,
-    TO_SUM,
-    TO_WEIGH,
     Search,
 )
-from motherlode.analyses.itemsets.exact.sums import sum_items, sum_stakes, whole_stretch
 from motherlode.analyses.itemsets.exact.wide import branch_wide
-from motherlode.analyses.itemsets.exact.wide_build import fill_wide
 from motherlode.analyses.search.tasks import FINISHED, NEEDS_MEMORY, OUTPUT_FULL, YIELDED
-from motherlode.kernels.jit import inline, kernel
+from motherlode.kernels.jit import kernel
 
 
 @kernel
@@ -42,10 +41,12 @@ def advance(search: Search) -> int:
                 branch_wide(search, node)
             elif not branch_dense(search, node):
                 return NEEDS_MEMORY
-        elif draft.stage >= TO_SUM:
+        elif draft.stage >= FIRST_PASS:
             if search.depth < 0 and draft.entry_count >= search.threaded_from:
                 return NEEDS_THREADS
-            _pass_over_rows(search)
+            draft.stretches.first, draft.stretches.stop = 0, draft.row_count
+            take_pass(search, draft.stretches)
+            end_pass(search)
         elif draft.stage == TO_DROP:
             drop_hopeless(search)
         elif draft.stage == TO_JUDGE:
@@ -55,20 +56,8 @@ def advance(search: Search) -> int:
                 return NEEDS_MEMORY
         elif draft.stage == TO_PUSH:
             push(search)
+        elif draft.stage == TO_CHOOSE:
+            choose_items(search)
         else:
             start_root(search)
     return YIELDED
-
-
-@inline
-def _pass_over_rows(search: Search) -> None:
-    draft, whole = search.draft, whole_stretch(search.draft)
-    if draft.stage == TO_SUM:
-        sum_items(search, whole)
-        draft.stage = TO_DROP
-    elif draft.stage == TO_WEIGH:
-        sum_stakes(search, whole)
-        draft.stage = TO_JUDGE
-    else:
-        fill_wide(search, whole)
-        draft.stage = TO_PUSH

@@ -20,7 +20,6 @@ from motherlode.analyses.itemsets.exact.state import (
     Output,
     Pick,
     Search,
-    SparseRow,
 )
 from motherlode.analyses.itemsets.exact.tasks import Branches, Root, Task, pending_count, take_branches
 from motherlode.analyses.search.tasks import DEPTHS_THAT_MATTER, FINISHED, NEEDS_MEMORY, OUTPUT_FULL
@@ -32,7 +31,7 @@ from motherlode.kernels.ranking.records import GROUP_HEADER
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 14, 1 << 21
 _SMALLEST_NODE, _SHALLOW = 1 << 15, 64
 # A new bar may call for the column bounds, and by these stages it is too late to sum their stakes.
-_AFTER_PRUNING = (state.TO_SETTLE, state.TO_FILL, state.TO_PUSH)
+_AFTER_PRUNING = (state.TO_SETTLE, state.TO_ARRANGE, state.TO_FILE, state.TO_PUSH)
 
 
 class UtilitySearcher:
@@ -53,11 +52,14 @@ class UtilitySearcher:
         self._whole = stretches.new_stretch(items)
         self._draft = Draft(
             live=self._new(items, np.int32),
-            rows=self._new(rows, SparseRow),
-            holders=self._new(rows, np.int32),
-            entries=self._new(entries, np.int64),
+            items=self._new(entries, np.int32),
+            values=self._new(entries, np.int64),
             row_numbers=self._new(entries, np.int32),
-            columns=self._new(entries, np.int32),
+            scratch=self._new(entries, np.int32),
+            offsets=self._new(rows, np.int32, zeroed=True),
+            transactions=self._new(rows, np.int32),
+            prefixes=self._new(rows, np.int64),
+            mosts=self._new(rows, np.int64),
             stretches=address(self._whole),
             stretch_count=1,
         )
@@ -71,13 +73,13 @@ class UtilitySearcher:
             utilities=address(given.utilities),
             root_rank=address(self._root_rank),
             item_count=data.item_count,
-            item_bits=given.item_bits,
-            large=address(given.utilities) if given.has_large_values else 0,
             threaded_from=2 * stretches.entries_per_thread(items) if given.threads > 1 else entries,
             item_sums=self._whole.item_sums,
             stakes=self._whole.stakes,
             census=self._new(items, ItemSums, zeroed=given.problem.spec.closed),
             column_of=self._new(items, np.int32),
+            tallies=self._new(items, np.int64, zeroed=True),
+            is_live=self._new(items, np.uint8, zeroed=True),
             spare_ids=self._new(items, np.int32),
             more_ids=self._new(items, np.int32),
             spare_words=self._new(items, np.int64),
@@ -139,7 +141,7 @@ class UtilitySearcher:
                 self._grow(search.depth + 1, search.wanted_bytes)
                 continue
             if outcome == state.NEEDS_THREADS:
-                stretches.take_stage_on_threads(search, self._draft, self._whole, self._input.threads)
+                stretches.take_passes_on_threads(search, self._draft, self._whole, self._input.threads)
                 continue
             if outcome == OUTPUT_FULL:
                 self.hand_in()

@@ -9,14 +9,14 @@ from motherlode.analyses.itemsets.exact.state import (
     IDLE,
     MAX_DENSE_COLUMNS,
     NEVER,
-    TO_FILL,
+    TO_ARRANGE,
     TO_PUSH,
     Node,
     Search,
 )
 from motherlode.analyses.itemsets.exact.sums import clear_sums
-from motherlode.analyses.itemsets.exact.wide_build import bound_branches, lay_out_wide
-from motherlode.kernels.jit import inline, shared, step
+from motherlode.analyses.itemsets.exact.wide_build import lay_out_wide
+from motherlode.kernels.jit import inline, step
 from motherlode.kernels.measures import AVERAGE_UTILITY, SUPPORT
 from motherlode.kernels.sorting import sort_words
 from motherlode.kernels.vectors import bit_length, count_bits
@@ -48,7 +48,9 @@ def settle(search: Search) -> bool:
     hopeful = draft.length + count >= demands.min_length and (
         not demands.weighs_columns or weigh_draft(search)
     )
-    if not hopeful or (demands.closed and closure_exceeds(search, draft.length + common)):
+    if hopeful and demands.closed:
+        hopeful = not closure_exceeds(search, draft.transactions, draft.row_count, draft.length + common)
+    if not hopeful:
         _close_draft(search)
         return True
     first, last = _unbroken_branches(search) if borrows else (-1, -1)
@@ -57,19 +59,17 @@ def settle(search: Search) -> bool:
     elif is_dense:
         fits, stage = build_dense(search, node), TO_PUSH
     else:
-        fits, stage = lay_out_wide(search, node), TO_FILL
+        fits, stage = lay_out_wide(search, node), TO_ARRANGE
     if fits:
         draft.stage = stage
     return fits
 
 
-@shared
+@step
 def push(search: Search) -> None:
     """Descend to the node that the draft has become."""
     node = search.nodes[search.depth + 1]
     if not node.borrowed_from:
-        if not node.is_dense:
-            bound_branches(search, node)
         _plan_branches(search, node, _has_fixed_order(search), search.draft.common)
     node.length = search.draft.length
     search.depth += 1

@@ -12,7 +12,7 @@ the columns, or of as many as `max_length` allows: no itemset of the subtree is 
 
 from motherlode.analyses.itemsets.closure import OriginalRows
 from motherlode.analyses.itemsets.conditions import Conditions
-from motherlode.kernels.pointers import Ids, Int32, Struct, Words, struct
+from motherlode.kernels.pointers import Bytes, Ids, Int32, Struct, Words, struct
 from motherlode.kernels.ranking.records import PackedItemset
 
 MAX_DENSE_COLUMNS = 63
@@ -23,8 +23,10 @@ MOST_FINDS_PER_STEP = 1 << (MAX_FREE_COLUMNS + SWEPT_COLUMNS)
 MERGE_TABLE_BITS = 18
 MAX_ROW_ROOM = 16
 """Under `max_length`, finding a row's best few items pays only if they are at most so many."""
-TRANSACTION, PREFIX, ROW_HEADER = -2, -1, 2
-"""The words that stand before a row's entries in a wide node, and how many they are."""
+HEADER = -1
+"""Where a wide node has a row's transaction, among the columns, and its prefix, among the values."""
+SCANNED_AT_ONCE = 64
+"""The columns whose tallies are read as one block."""
 LOOK_AHEAD = 40
 """The holdings between the one being read and the one being fetched."""
 ENTRY_PADDING = 16
@@ -32,21 +34,11 @@ ENTRY_PADDING = 16
 NEVER = -(2**63)
 """Lower than any utility."""
 
-# What the draft is waiting for. From TO_SUM on, a stage is a pass over stretches of the rows.
-IDLE, TO_START, TO_DROP, TO_JUDGE, TO_SETTLE, TO_PUSH, TO_SUM, TO_WEIGH, TO_FILL = range(9)
+# What the draft is waiting for. From FIRST_PASS on, a stage is a pass over stretches of the rows.
+IDLE, TO_START, TO_CHOOSE, TO_DROP, TO_JUDGE, TO_SETTLE, TO_PUSH, FIRST_PASS = range(8)
+TO_TALLY, TO_COPY, TO_SUM, TO_WEIGH, TO_ARRANGE, TO_FILE = range(FIRST_PASS, FIRST_PASS + 6)
 NEEDS_THREADS = -1
 """A further reason for the kernel to return: the root is large enough to take its next stage on several."""
-
-
-@struct
-class SparseRow(Struct):
-    """A row of the draft: a range of its entries."""
-
-    start: Int32
-    stop: Int32
-    transaction: int
-    prefix: int
-    most: int
 
 
 @struct
@@ -84,40 +76,55 @@ class Stake(Struct):
 
 
 @struct
+class Filing(Struct):
+    """A column of a wide node that is being filled."""
+
+    place: int
+    """Where its next holding goes."""
+    bound: int
+    utility: int
+
+
+@struct
 class Stretch(Struct):
-    """The draft's rows from `holders[first]` to `holders[last]`, and the memory for a pass over them."""
+    """The draft's rows from `first` to before `stop`, and the memory for a pass over them."""
 
     first: int
-    last: int
+    stop: int
+    entry_stop: int
+    """Where its entries end, once they are copied from the dataset."""
     item_sums: ItemSums
     stakes: Stake
-    places: Words
-    """By column, where its next holding goes in a wide node."""
-    bounds: Words
+    filings: Filing
     scratch: Words
 
 
 @struct
 class Draft(Struct):
-    """The rows of a node that is being pruned, before it takes its final shape."""
+    """The rows of a node that is being pruned, before it takes its final shape. None of them is empty."""
 
     stage: int
     length: int
-    entries: Words
+
+    # The entries, row by row.
+    items: Ids
+    values: Words
     row_numbers: Ids
+    scratch: Ids
     entry_count: int
-    """The live entries, row by row, and the row of each."""
     summed_count: int
     """How many there were when the bounds were last summed."""
-    columns: Ids
-    """Scratch, by entry."""
-    rows: SparseRow
-    holders: Ids
+
+    # The rows. Row r's entries are those from `offsets[r]` to before `offsets[r + 1]`.
+    offsets: Ids
+    transactions: Ids
+    prefixes: Words
+    mosts: Words
     row_count: int
-    """The numbers of the rows that hold a live item."""
+
     live: Ids
     live_count: int
-    """The items in play, which become the columns. None are listed if that is left to the first round."""
+    """The items in play, which become the columns."""
     in_order: int
     """Whether they are listed in the order in which every row has them."""
     common: int
@@ -176,9 +183,13 @@ class Node(Struct):
     items: Ids
     bounds: Words
     """By column, the most that its branch can yield."""
+    utilities: Words
+    """By column, that of the path with it."""
     starts: Words
     holdings: Holding
-    entries: Words
+    columns: Ids
+    values: Words
+    """The entries, row by row, each row in column order."""
 
     # A wide node that borrows those lists. It has `row_count` rows, and its branch at place c is column c.
     borrowed_from: int
@@ -256,9 +267,6 @@ class Search(Struct):
     """By item: -1 if the root may not add it. In a shard, twice its column, plus 1 if it is pending."""
     in_shard: int
     item_count: int
-    item_bits: int
-    large: int
-    """See `entries.py`."""
     threaded_from: int
     """The passes over a root with so many entries are made on several threads."""
 
@@ -267,6 +275,9 @@ class Search(Struct):
     stakes: Stake
     census: ItemSums
     column_of: Ids
+    tallies: Words
+    is_live: Bytes
+    """These two are by column of a wide node, and all 0 between its branches."""
     spare_ids: Ids
     more_ids: Ids
     spare_words: Words

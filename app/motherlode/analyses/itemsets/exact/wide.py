@@ -1,45 +1,174 @@
-"""Branching in a wide node, which has sparse rows, and for each column the rows that hold it."""
+"""Branching in a wide node, which has sparse rows, and for each column the rows that hold it.
 
-from motherlode.analyses.itemsets.exact.draft import add_row, list_items, open_draft
-from motherlode.analyses.itemsets.exact.entries import value_of
+Most of a branch's entries are of hopeless items, and many branches have no others. So the first round of
+pruning reads only the rows' columns, and values are fetched for the entries that it keeps.
+"""
+
+from motherlode.analyses.itemsets.exact.draft import continue_round, renumber_rows
+from motherlode.analyses.itemsets.exact.path import judge_path
 from motherlode.analyses.itemsets.exact.qualifying import extension_need
-from motherlode.analyses.itemsets.exact.state import LOOK_AHEAD, PREFIX, TRANSACTION, Node, Search
+from motherlode.analyses.itemsets.exact.state import (
+    HEADER,
+    LOOK_AHEAD,
+    SCANNED_AT_ONCE,
+    Holding,
+    Node,
+    Search,
+)
 from motherlode.kernels.jit import inline, step
-from motherlode.kernels.vectors import LANES, prefetch
+from motherlode.kernels.vectors import (
+    ID_LANES,
+    LANES,
+    at_least,
+    bit_length,
+    load,
+    load_ids,
+    lowest_bit,
+    prefetch,
+    repeat_id,
+    splat,
+    store,
+    store_ids,
+)
+
+# With more columns than this for each entry, it is quicker to visit the entries' columns than to scan all.
+_MAX_COLUMNS_PER_ENTRY = 6
 
 
 @step
 def branch_wide(search: Search, node: Node) -> None:
-    """Take the node's next pending branch that still stands a chance, and open its draft."""
-    need = extension_need(search, node.length)
+    """Take the node's next pending branch that still stands a chance, and draft it if it leads further."""
+    demands, need = search.demands, extension_need(search, node.length)
     while node.left:
         column = node.branches[node.next]
         node.next, node.left = node.next + node.step, node.left - 1
-        count = node.starts[column + 1] - node.starts[column]
-        if node.bounds[column] >= need and count >= search.demands.min_support:
+        holdings, count = node.holdings[node.starts[column]], node.starts[column + 1] - node.starts[column]
+        if node.bounds[column] >= need and count >= demands.min_support:
             search.path[node.length], search.draft.length = node.items[column], node.length + 1
-            _draft_rows(search, node, column, count)
-            list_items(search.draft, node.items, column)
-            open_draft(search, count, True)
+            if demands.by_transaction or demands.closed:
+                transactions, columns = search.transactions, node.columns
+                for r in range(count):
+                    transactions[r] = columns[holdings[r].start + HEADER]
+            if judge_path(search, search.transactions, count, node.utilities[column], True):
+                _draft_branch(search, node, column, holdings, count)
             return
 
 
 @inline
-def _draft_rows(search: Search, node: Node, column: int, count: int) -> None:
-    draft, holdings, entries = search.draft, node.holdings[node.starts[column]], node.entries
-    rows, target, row_numbers = draft.rows, draft.entries, draft.row_numbers
-    item_bits, large, size = search.item_bits, search.large, 0
-    may_extend = draft.length < search.demands.max_length
+def _draft_branch(search: Search, node: Node, column: int, holdings: Holding, count: int) -> None:
+    """A column's tally is one word: its support in the low bits, and above them its bound.
+
+    Where those would not fit, bounds are in units of `2**shift`, and rounded up.
+    """
+    draft, need = search.draft, max(extension_need(search, search.draft.length), 0)
+    if node.bounds[column] < need:
+        return
+    support_bits = bit_length(count)
+    shift = max(bit_length(node.bounds[column]) + support_bits - 62, 0)
+    size = _tally_columns(search, node, holdings, count, shift, support_bits)
+    search.work += 2 * size
+    least, support_mask = -(-need >> shift) << support_bits, (1 << support_bits) - 1
+    draft.in_order = column <= _MAX_COLUMNS_PER_ENTRY * size
+    if draft.in_order:
+        draft.live_count = _scan_columns(search, column, least, support_mask)
+    else:
+        draft.live_count = _visit_columns(search, size, least, support_mask)
+    if not draft.live_count:
+        return
+    columns, tallies, is_live = search.spare_ids, search.spare_words, search.is_live
+    for n in range(draft.live_count):
+        item = draft.live[n] = node.items[columns[n]]
+        sums = search.item_sums[item]
+        sums.bound, sums.support = tallies[n] >> support_bits << shift, tallies[n] & support_mask
+        is_live[columns[n]] = 1
+    _fetch_rows(search, node, holdings, _fetch_entries(search, node, size))
+    for n in range(draft.live_count):
+        is_live[columns[n]] = 0
+    draft.summed_count = size
+    continue_round(search, draft.entry_count)
+
+
+@step
+def _tally_columns(search: Search, node: Node, holdings: Holding, count: int, shift: int, bits: int) -> int:
+    """List the rows' columns in the place of the draft's items, add them to the tallies, and count them."""
+    draft, source, values, size = search.draft, node.columns, node.values, 0
+    columns, row_numbers, weights, moves = draft.items, draft.row_numbers, draft.mosts, draft.transactions
     for r in range(count):
-        coming = holdings[r + LOOK_AHEAD]
-        first, last = coming.start + TRANSACTION, coming.stop + LANES - 1  # Vectors are read whole.
-        prefetch(entries + first)
-        prefetch(entries + (first + LANES))
-        prefetch(entries + min(first + 2 * LANES, last))
-        prefetch(entries + min(first + 3 * LANES, last))
-        start, stop, most = holdings[r].start, holdings[r].stop, holdings[r].most
-        row, source = rows[r], entries + start
-        row.transaction, row.most = source[TRANSACTION], max(most, 0)
-        row.prefix = source[PREFIX] + value_of(entries[stop], item_bits, large)
-        size = add_row(row, r, source, (stop - start) * may_extend, target, row_numbers, size)
-    draft.entry_count = size
+        first, last = holdings[r + LOOK_AHEAD].start + HEADER, holdings[r + LOOK_AHEAD].stop
+        prefetch(source + first)
+        prefetch(source + (first + ID_LANES))
+        prefetch(values + first)
+        prefetch(values + min(first + LANES, last))
+        prefetch(values + last)
+        start, stop, most = holdings[r].start, holdings[r].stop, max(holdings[r].most, 0)
+        weights[r], moves[r] = -(-most >> shift) << bits | 1, start - size
+        while True:  # Most rows fit one turn, which writes past their end; the next row overwrites that.
+            store_ids(columns + size, load_ids(source + start))
+            repeat_id(row_numbers + size, r)
+            if stop - start <= ID_LANES:
+                break
+            start, size = start + ID_LANES, size + ID_LANES
+        size += stop - start
+    tallies = search.tallies
+    for n in range(size):
+        tallies[columns[n]] += weights[row_numbers[n]]
+    return size
+
+
+@step
+def _scan_columns(search: Search, count: int, least: int, support_mask: int) -> int:
+    """List the live columns in `spare_ids` and their tallies in `spare_words`, and clear all the tallies."""
+    columns, kept, live = search.spare_ids, search.spare_words, 0
+    lowest, mask, fewest = splat(least), splat(support_mask), splat(search.demands.min_support)
+    for first in range(0, count, SCANNED_AT_ONCE):
+        tallies, passed = search.tallies + first, 0
+        for start in range(0, SCANNED_AT_ONCE, LANES):
+            some = load(tallies + start)
+            passed |= (at_least(some, lowest) & at_least(some & mask, fewest)) << start
+        while passed:
+            columns[live], kept[live] = first + lowest_bit(passed), tallies[lowest_bit(passed)]
+            live, passed = live + 1, passed & (passed - 1)
+        for start in range(0, SCANNED_AT_ONCE, LANES):
+            store(tallies + start, splat(0))
+    return live
+
+
+@step
+def _visit_columns(search: Search, size: int, least: int, support_mask: int) -> int:
+    """As `_scan_columns`, in no order."""
+    listed, tallies, columns, kept = search.draft.items, search.tallies, search.spare_ids, search.spare_words
+    min_support, live = search.demands.min_support, 0
+    for n in range(size):
+        column = listed[n]
+        tally, tallies[column] = tallies[column], 0
+        if (tally >= least) & (tally & support_mask >= min_support):
+            columns[live], kept[live], live = column, tally, live + 1
+    return live
+
+
+@step
+def _fetch_entries(search: Search, node: Node, size: int) -> int:
+    """Turn the listed columns that are live into the draft's entries, and count them."""
+    draft, is_live, count = search.draft, search.is_live, 0
+    items, values, row_numbers, kept = draft.items, draft.values, draft.row_numbers, draft.scratch
+    for n in range(size):
+        kept[count] = n
+        count += is_live[items[n]]
+    item_of, source, moves = node.items, node.values, draft.transactions
+    for to in range(count):
+        n = kept[to]
+        r = row_numbers[n]
+        items[to], values[to], row_numbers[to] = item_of[items[n]], source[n + moves[r]], r
+    return count
+
+
+@step
+def _fetch_rows(search: Search, node: Node, holdings: Holding, size: int) -> None:
+    draft, origins, columns, values, before = search.draft, search.selected, node.columns, node.values, 0
+    transactions, prefixes, mosts = draft.transactions, draft.prefixes, draft.mosts
+    for r in range(renumber_rows(draft, size, origins)):
+        holding, after = holdings[origins[r]], mosts[r]
+        header = holding.start + HEADER
+        prefix = values[header] + values[holding.stop]
+        transactions[r], prefixes[r] = columns[header], prefix
+        mosts[r], before = max(prefix + after - before, 0), after

@@ -1,0 +1,58 @@
+"""The stages that are passes over the draft's rows. Each stretch takes the pass, and one thread ends it."""
+
+from motherlode.analyses.itemsets.exact.root import close_gaps, copy_lines, tally
+from motherlode.analyses.itemsets.exact.state import (
+    TO_ARRANGE,
+    TO_CHOOSE,
+    TO_COPY,
+    TO_DROP,
+    TO_FILE,
+    TO_JUDGE,
+    TO_PUSH,
+    TO_SUM,
+    TO_TALLY,
+    TO_WEIGH,
+    Search,
+    Stretch,
+)
+from motherlode.analyses.itemsets.exact.sums import gather_stakes, gather_sums, sum_items, sum_stakes
+from motherlode.analyses.itemsets.exact.wide_build import allot, arrange, file, gather_filings
+from motherlode.kernels.jit import shared
+
+
+@shared
+def take_pass(search: Search, stretch: Stretch) -> None:
+    stage = search.draft.stage
+    if stage == TO_SUM:
+        sum_items(search, stretch)
+    elif stage == TO_WEIGH:
+        sum_stakes(search, stretch)
+    elif stage == TO_ARRANGE:
+        arrange(search, stretch)
+    elif stage == TO_FILE:
+        file(search, stretch)
+    elif stage == TO_TALLY:
+        tally(search, stretch)
+    else:
+        copy_lines(search, stretch)
+
+
+@shared
+def end_pass(search: Search) -> None:
+    draft = search.draft
+    search.work += 2 * draft.entry_count
+    if draft.stage == TO_WEIGH:
+        gather_stakes(search)
+        draft.stage = TO_JUDGE
+    elif draft.stage == TO_ARRANGE:
+        allot(search)
+        draft.stage = TO_FILE
+    elif draft.stage == TO_FILE:
+        gather_filings(search)
+        draft.stage = TO_PUSH
+    elif draft.stage == TO_COPY:
+        close_gaps(search)
+        draft.stage = TO_DROP
+    else:
+        gather_sums(search)
+        draft.summed_count, draft.stage = draft.entry_count, TO_DROP if draft.stage == TO_SUM else TO_CHOOSE
