@@ -28,6 +28,7 @@ SCALARS: dict[Any, Any] = {
     float: np.float64,
     Float32: np.float32,
 }
+_LINE = 64
 
 Element = TypeVar("Element")
 
@@ -123,6 +124,22 @@ def dtype_of(target: Any) -> np.dtype[Any]:
     """That of an array that a `target` can point into."""
     dtype: np.dtype[Any] = np.dtype(target if issubclass(target, Struct) else target.dtype)
     return dtype
+
+
+def carve(owner: type[Struct], **counts: int) -> dict[str, NDArray[Any]]:
+    """Uninitialised arrays of these lengths, for the pointer fields of these names.
+
+    They share one block, which the system can give in large pages. Small pages cost a short search a tenth
+    of its time.
+    """
+    dtypes = {name: dtype_of(hints_of(owner)[name]) for name in counts}
+    sizes = {name: -(-counts[name] * dtypes[name].itemsize // _LINE) * _LINE for name in counts}
+    block, arrays = np.empty(sum(sizes.values()) + _LINE, np.uint8), {}
+    start = -block.ctypes.data % _LINE
+    for name, size in sizes.items():
+        arrays[name] = np.ndarray(counts[name], dtypes[name], block.data, start)
+        start += size
+    return arrays
 
 
 def _can_point(target: Any, memory: NDArray[Any] | Struct) -> bool:

@@ -29,7 +29,7 @@ def continue_round(search: Search, kept: int) -> None:
     if not (kept and search.demands.weighs_columns):
         _end_round(search, kept)
         return
-    if _is_large_drop(draft.summed_count, kept):  # The stakes cost more than sifting.
+    if is_large_drop(draft.summed_count, kept):  # The stakes cost more than sifting.
         _sift(search, kept)
         draft.summed_count = kept
     draft.stage = TO_WEIGH
@@ -62,7 +62,7 @@ def _end_round(search: Search, kept: int) -> None:
     may_drop_more = shortest > 1 or demands.weighs_columns or extension_need(search, draft.length) > 0
     if not kept:
         draft.stage = IDLE
-    elif may_drop_more and _is_large_drop(draft.summed_count, kept):
+    elif may_drop_more and is_large_drop(draft.summed_count, kept):
         clear_sums(search.item_sums, draft.live, draft.live_count)
         draft.stage = TO_SUM
     else:
@@ -70,7 +70,7 @@ def _end_round(search: Search, kept: int) -> None:
 
 
 @inline
-def _is_large_drop(before: int, after: int) -> bool:
+def is_large_drop(before: int, after: int) -> bool:
     return (before - after) * _WORTHWHILE_DROP > before
 
 

@@ -1,6 +1,5 @@
 """One thread's search: the memory behind its `Search`, and the calls that steer the kernel."""
 
-import ctypes
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -15,16 +14,14 @@ from motherlode.analyses.itemsets.exact.node_memory import ALIGNMENT
 from motherlode.analyses.itemsets.exact.search_loop import advance
 from motherlode.analyses.itemsets.exact.state import (
     Draft,
-    ItemSums,
     Node,
     Output,
-    Pick,
     Search,
 )
 from motherlode.analyses.itemsets.exact.tasks import Branches, Root, Task, pending_count, take_branches
 from motherlode.analyses.search.tasks import DEPTHS_THAT_MATTER, FINISHED, NEEDS_MEMORY, OUTPUT_FULL
 from motherlode.core.arrays import Int32s
-from motherlode.kernels.pointers import address
+from motherlode.kernels.pointers import address, carve
 from motherlode.kernels.ranking.packed import RECORD, PackedItemsets
 from motherlode.kernels.ranking.records import GROUP_HEADER
 
@@ -40,7 +37,6 @@ class UtilitySearcher:
     def __init__(self, given: KernelInput, collector: Collector) -> None:
         self._input, self._collector = given, collector
         data = given.problem.data
-        self._arrays: list[NDArray[Any]] = []
         # Scratch lists also serve for a dense node's columns, and vectors are read past their end.
         items, rows = data.item_count + 2 * state.MAX_DENSE_COLUMNS, data.transaction_count + 1
         self._path = np.empty(items, np.int32)
@@ -50,49 +46,42 @@ class UtilitySearcher:
         self._output = Output()
         entries = len(data.item_ids) + state.ENTRY_PADDING
         self._whole = stretches.new_stretch(items)
-        self._draft = Draft(
-            live=self._new(items, np.int32),
-            items=self._new(entries, np.int32),
-            values=self._new(entries, np.int64),
-            row_numbers=self._new(entries, np.int32),
-            scratch=self._new(entries, np.int32),
-            offsets=self._new(rows, np.int32, zeroed=True),
-            transactions=self._new(rows, np.int32),
-            prefixes=self._new(rows, np.int64),
-            mosts=self._new(rows, np.int64),
-            stretches=address(self._whole),
+        self._draft = Draft.of(
+            stretches=self._whole,
             stretch_count=1,
+            **carve(
+                Draft,
+                **dict.fromkeys(("offsets", "transactions", "prefixes", "mosts"), rows),
+                **dict.fromkeys(("items", "values", "row_numbers", "scratch"), entries),
+                live=items,
+            ),
         )
-        self._search = Search(
-            draft=address(self._draft),
-            output=address(self._output),
-            nodes=address(self._nodes),
+        self._draft.held.offsets[0] = 0
+        by_item = ("column_of", "spare_ids", "more_ids", "spare_words", "more_words")
+        self._search = Search.of(
+            draft=self._draft,
+            output=self._output,
             depth=-1,
-            path=address(self._path),
-            original=address(given.original),
-            utilities=address(given.utilities),
-            root_rank=address(self._root_rank),
+            path=self._path,
+            original=given.original,
+            utilities=given.utilities,
+            root_rank=self._root_rank,
             item_count=data.item_count,
             threaded_from=2 * stretches.entries_per_thread(items) if given.threads > 1 else entries,
-            item_sums=self._whole.item_sums,
-            stakes=self._whole.stakes,
-            census=self._new(items, ItemSums, zeroed=given.problem.spec.closed),
-            column_of=self._new(items, np.int32),
-            tallies=self._new(items, np.int64, zeroed=True),
-            is_live=self._new(items, np.uint8, zeroed=True),
-            spare_ids=self._new(items, np.int32),
-            more_ids=self._new(items, np.int32),
-            spare_words=self._new(items, np.int64),
-            more_words=self._new(items, np.int64),
-            selected=self._new(rows, np.int32),
-            picks=self._new(rows, Pick),
-            transactions=self._new(rows, np.int32),
-            row_words=self._new(rows, np.int64),
-            merge_table=self._new(
-                1 << min(rows.bit_length() + 3, state.MERGE_TABLE_BITS), np.int32, zeroed=True
+            item_sums=self._whole.held.item_sums,
+            stakes=self._whole.held.stakes,
+            census=np.zeros(items * given.problem.spec.closed, self._whole.held.item_sums.dtype),
+            tallies=np.zeros(items, np.int64),
+            is_live=np.zeros(items, np.uint8),
+            merge_table=np.zeros(1 << min(rows.bit_length() + 3, state.MERGE_TABLE_BITS), np.int32),
+            **carve(
+                Search,
+                **dict.fromkeys(by_item, items),
+                **dict.fromkeys(("selected", "picks", "transactions", "row_words"), rows),
+                column_sums=state.MAX_DENSE_COLUMNS + 1,
             ),
-            column_sums=self._new(state.MAX_DENSE_COLUMNS + 1, np.int64),
         )
+        self._search.nodes = address(self._nodes)
         self._adopt_bar()
         self._task: Task = Root([], 0.0)
         self._candidates_before = 0
@@ -196,11 +185,6 @@ class UtilitySearcher:
         if top == 0 and isinstance(self._task, Branches):
             memory += self._task.memory
         return Branches(path[: node.length], take_branches(node, every), share, memory)
-
-    def _new(self, count: int, dtype: Any, zeroed: bool = False) -> Any:
-        words = count * ctypes.sizeof(dtype) // 8 if issubclass(dtype, ctypes.Structure) else 0
-        self._arrays.append((np.zeros if zeroed else np.empty)(words or count, np.int64 if words else dtype))
-        return address(self._arrays[-1])
 
     def _adopt_bar(self) -> None:
         self._bar = self._collector.bar

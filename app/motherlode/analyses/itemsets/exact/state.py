@@ -189,6 +189,7 @@ class Node(Struct):
     holdings: Holding
     columns: Ids
     values: Words
+    entry_count: int
     """The entries, row by row, each row in column order."""
 
     # A wide node that borrows those lists. It has `row_count` rows, and its branch at place c is column c.

@@ -4,7 +4,7 @@ Most of a branch's entries are of hopeless items, and many branches have no othe
 pruning reads only the rows' columns, and values are fetched for the entries that it keeps.
 """
 
-from motherlode.analyses.itemsets.exact.draft import continue_round, renumber_rows
+from motherlode.analyses.itemsets.exact.draft import continue_round, is_large_drop, renumber_rows
 from motherlode.analyses.itemsets.exact.path import judge_path
 from motherlode.analyses.itemsets.exact.qualifying import extension_need
 from motherlode.analyses.itemsets.exact.state import (
@@ -33,6 +33,8 @@ from motherlode.kernels.vectors import (
 
 # With more columns than this for each entry, it is quicker to visit the entries' columns than to scan all.
 _MAX_COLUMNS_PER_ENTRY = 6
+# The rows of a node with no more entries than this are still in a near cache.
+_NEAR_ENTRIES = 30_000
 
 
 @step
@@ -46,9 +48,8 @@ def branch_wide(search: Search, node: Node) -> None:
         if node.bounds[column] >= need and count >= demands.min_support:
             search.path[node.length], search.draft.length = node.items[column], node.length + 1
             if demands.by_transaction or demands.closed:
-                transactions, columns = search.transactions, node.columns
                 for r in range(count):
-                    transactions[r] = columns[holdings[r].start + HEADER]
+                    search.transactions[r] = _transaction(node, holdings[r])
             if judge_path(search, search.transactions, count, node.utilities[column], True):
                 _draft_branch(search, node, column, holdings, count)
             return
@@ -75,17 +76,18 @@ def _draft_branch(search: Search, node: Node, column: int, holdings: Holding, co
         draft.live_count = _visit_columns(search, size, least, support_mask)
     if not draft.live_count:
         return
-    columns, tallies, is_live = search.spare_ids, search.spare_words, search.is_live
+    columns, tallies, kept = search.spare_ids, search.spare_words, 0
     for n in range(draft.live_count):
         item = draft.live[n] = node.items[columns[n]]
-        sums = search.item_sums[item]
-        sums.bound, sums.support = tallies[n] >> support_bits << shift, tallies[n] & support_mask
-        is_live[columns[n]] = 1
-    _fetch_rows(search, node, holdings, _fetch_entries(search, node, size))
-    for n in range(draft.live_count):
-        is_live[columns[n]] = 0
+        sums, support = search.item_sums[item], tallies[n] & support_mask
+        sums.bound, sums.support, kept = tallies[n] >> support_bits << shift, support, kept + support
+    # Weighing will drop more, so after a small drop one sifting does for both.
+    if kept == size or (search.demands.weighs_columns and not is_large_drop(size, kept)):
+        _fetch_whole_rows(search, node, holdings, count, size)
+    else:
+        _fetch_rows(search, node, holdings, _fetch_entries(search, node, size))
     draft.summed_count = size
-    continue_round(search, draft.entry_count)
+    continue_round(search, kept)
 
 
 @step
@@ -93,13 +95,15 @@ def _tally_columns(search: Search, node: Node, holdings: Holding, count: int, sh
     """List the rows' columns in the place of the draft's items, add them to the tallies, and count them."""
     draft, source, values, size = search.draft, node.columns, node.values, 0
     columns, row_numbers, weights, moves = draft.items, draft.row_numbers, draft.mosts, draft.transactions
+    is_far = node.entry_count > _NEAR_ENTRIES
     for r in range(count):
-        first, last = holdings[r + LOOK_AHEAD].start + HEADER, holdings[r + LOOK_AHEAD].stop
-        prefetch(source + first)
-        prefetch(source + (first + ID_LANES))
-        prefetch(values + first)
-        prefetch(values + min(first + LANES, last))
-        prefetch(values + last)
+        if is_far:
+            first, last = holdings[r + LOOK_AHEAD].start + HEADER, holdings[r + LOOK_AHEAD].stop
+            prefetch(source + first)
+            prefetch(source + (first + ID_LANES))
+            prefetch(values + first)
+            prefetch(values + min(first + LANES, last))
+            prefetch(values + last)
         start, stop, most = holdings[r].start, holdings[r].stop, max(holdings[r].most, 0)
         weights[r], moves[r] = -(-most >> shift) << bits | 1, start - size
         while True:  # Most rows fit one turn, which writes past their end; the next row overwrites that.
@@ -151,9 +155,13 @@ def _fetch_entries(search: Search, node: Node, size: int) -> int:
     """Turn the listed columns that are live into the draft's entries, and count them."""
     draft, is_live, count = search.draft, search.is_live, 0
     items, values, row_numbers, kept = draft.items, draft.values, draft.row_numbers, draft.scratch
+    for n in range(draft.live_count):
+        is_live[search.spare_ids[n]] = 1
     for n in range(size):
         kept[count] = n
         count += is_live[items[n]]
+    for n in range(draft.live_count):
+        is_live[search.spare_ids[n]] = 0
     item_of, source, moves = node.items, node.values, draft.transactions
     for to in range(count):
         n = kept[to]
@@ -163,12 +171,41 @@ def _fetch_entries(search: Search, node: Node, size: int) -> int:
 
 
 @step
+def _fetch_whole_rows(search: Search, node: Node, holdings: Holding, count: int, size: int) -> None:
+    draft, item_of, r, to = search.draft, node.items, 0, 0
+    items, values, row_numbers, source = draft.items, draft.values, draft.row_numbers, node.values
+    for n in range(size):
+        items[n] = item_of[items[n]]
+    for n in range(count):
+        start, stop = holdings[n].start, holdings[n].stop
+        draft.transactions[r], draft.prefixes[r] = _transaction(node, holdings[n]), _prefix(node, holdings[n])
+        draft.mosts[r] = max(holdings[n].most, 0)
+        for done in range(0, stop - start, ID_LANES):
+            store(values + (to + done), load(source + (start + done)))
+            store(values + (to + done + LANES), load(source + (start + done + LANES)))
+            repeat_id(row_numbers + (to + done), r)
+        to += stop - start
+        draft.offsets[r + 1] = to
+        r += stop > start
+    draft.row_count, draft.entry_count = r, size
+
+
+@inline
+def _transaction(node: Node, holding: Holding) -> int:
+    return node.columns[holding.start + HEADER]
+
+
+@inline
+def _prefix(node: Node, holding: Holding) -> int:
+    return node.values[holding.start + HEADER] + node.values[holding.stop]
+
+
+@step
 def _fetch_rows(search: Search, node: Node, holdings: Holding, size: int) -> None:
-    draft, origins, columns, values, before = search.draft, search.selected, node.columns, node.values, 0
+    draft, origins, before = search.draft, search.selected, 0
     transactions, prefixes, mosts = draft.transactions, draft.prefixes, draft.mosts
     for r in range(renumber_rows(draft, size, origins)):
         holding, after = holdings[origins[r]], mosts[r]
-        header = holding.start + HEADER
-        prefix = values[header] + values[holding.stop]
-        transactions[r], prefixes[r] = columns[header], prefix
+        prefix = _prefix(node, holding)
+        transactions[r], prefixes[r] = _transaction(node, holding), prefix
         mosts[r], before = max(prefix + after - before, 0), after

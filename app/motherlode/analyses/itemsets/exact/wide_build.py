@@ -41,13 +41,13 @@ def lay_out_wide(search: Search, node: Node) -> bool:
     items_at = starts_at + 8 * (count + 1)
     branches_at = items_at + 4 * count
     columns_at = branches_at + 4 * count
-    if not has_room(search, node, columns_at + 4 * (with_headers + ENTRY_PADDING)):
+    if not has_room(search, node, columns_at + 4 * with_headers + 8 * ENTRY_PADDING):
         return False
     node.is_dense, node.borrowed_from, node.starts = 0, 0, words(starts_at)
     node.holdings, node.columns, node.values = _holdings(node.memory), ids(columns_at), words(values_at)
     node.bounds, node.utilities = words(bounds_at), words(utilities_at)
     node.items, node.branches = ids(items_at), ids(branches_at)
-    node.starts[0] = 0
+    node.entry_count, node.starts[0] = entries, 0
     for column in range(count):
         node.items[column] = item = draft.live[column]
         node.starts[column + 1] = node.starts[column] + search.item_sums[item].support
