@@ -3,14 +3,8 @@
 from motherlode.analyses.itemsets.conditions import holders_verdict
 from motherlode.analyses.itemsets.exact.bounds import add_to_base, weigh_columns
 from motherlode.analyses.itemsets.exact.closure import COLUMNS_TAG, TRANSACTION_TAG
-from motherlode.analyses.itemsets.exact.dense_build import (
-    lay_out,
-    merge_tags,
-    place_row,
-    slot_mask,
-    survey,
-    width_of,
-)
+from motherlode.analyses.itemsets.exact.dense_build import lay_out, project, survey
+from motherlode.analyses.itemsets.exact.narrowing import narrow, narrower_columns
 from motherlode.analyses.itemsets.exact.node_memory import has_room
 from motherlode.analyses.itemsets.exact.output import report_columns
 from motherlode.analyses.itemsets.exact.qualifying import extension_need, qualifies
@@ -21,7 +15,6 @@ from motherlode.kernels.vectors import (
     LANES,
     at_least,
     bit_length,
-    choose,
     count_bits,
     load,
     lowest_bit,
@@ -38,6 +31,9 @@ def branch_dense(search: Search, node: Node) -> bool:
     demands, subtree, child = search.demands, node.subtree, node[1]
     column = lowest_bit(node.pending) if node.step > 0 else bit_length(node.pending) - 1
     bit = 1 << column
+    narrower = narrower_columns(search, node, bit)
+    if narrower:
+        return narrow(search, node, narrower)
     alive, chosen, free = node.alive & (bit - 1), node.chosen | bit, node.free
     count = _select_rows(search, node, bit)
     end = lay_out(child, child.memory, max(count, 1 << SWEPT_COLUMNS), node.width, subtree.tag_count)
@@ -92,9 +88,9 @@ def branch_dense(search: Search, node: Node) -> bool:
     elif not subtree.tag_count:
         child.pending ^= sweep(search, node, count)
     if child.pending:
-        _project(search, node, count)
+        project(search, node, count)
         child.pending &= survey(child, extension_need(search, length))
-        child.branch_count = count_bits(child.pending)
+        child.branch_count, child.tried = count_bits(child.pending), child.alive
         search.depth += child.pending != 0
     return True
 
@@ -156,28 +152,6 @@ def _add_to_prefixes(search: Search, node: Node, count: int, columns: int, sign:
         for n in range(count):
             picks[n].prefix += sign * cells[selected[n] * width]
         columns &= columns - 1
-
-
-@inline
-def _project(search: Search, node: Node, count: int) -> None:
-    """Fill the child with the selected rows, merging those that hold the same of its columns."""
-    child, selected, picks, table = node[1], search.selected, search.picks, search.merge_table
-    cells, node_width, heads, child_cells = node.cells, node.width, child.heads, child.cells
-    alive, tag_count, slots = child.alive, node.subtree.tag_count, slot_mask(search, count)
-    width = child.width = width_of(alive | child.free)
-    shortest = search.demands.min_length - child.length - count_bits(child.free)
-    rows = 0
-    for n in range(count):
-        r, mask = selected[n], picks[n].mask & alive
-        mask = choose(count_bits(mask) >= shortest, mask, 0)
-        to = place_row(table, slots, heads, rows, mask, picks[n].prefix, picks[n].support)
-        source, target, merged = cells + r * node_width, child_cells + to * width, -(to < rows)
-        for start in range(0, width, LANES):
-            store(target + start, where(merged, load(target + start)) + load(source + start))
-        if tag_count:
-            merge_tags(child.tags + to * tag_count, node.tags + r * tag_count, tag_count, to < rows)
-        rows += to == rows
-    child.row_count = rows
 
 
 @step

@@ -19,6 +19,7 @@ from motherlode.kernels.vectors import (
     at_least,
     bit_length,
     choose,
+    count_bits,
     load,
     positive,
     running_sum,
@@ -102,6 +103,28 @@ def survey(node: Node, need: int) -> int:
     return promising & node.alive
 
 
+@inline
+def project(search: Search, node: Node, count: int) -> None:
+    """Fill the child with the selected rows, merging those that hold the same of its columns."""
+    child, selected, picks, table = node[1], search.selected, search.picks, search.merge_table
+    cells, node_width, heads, child_cells = node.cells, node.width, child.heads, child.cells
+    alive, tag_count, slots = child.alive, node.subtree.tag_count, slot_mask(search, count)
+    width = child.width = width_of(alive | child.free)
+    shortest = search.demands.min_length - child.length - count_bits(child.free)
+    rows = 0
+    for n in range(count):
+        r, mask = selected[n], picks[n].mask & alive
+        mask = choose(count_bits(mask) >= shortest, mask, 0)
+        to = place_row(table, slots, heads, rows, mask, picks[n].prefix, picks[n].support)
+        source, target, merged = cells + r * node_width, child_cells + to * width, -(to < rows)
+        for start in range(0, width, LANES):
+            store(target + start, where(merged, load(target + start)) + load(source + start))
+        if tag_count:
+            merge_tags(child.tags + to * tag_count, node.tags + r * tag_count, tag_count, to < rows)
+        rows += to == rows
+    child.row_count = rows
+
+
 @step
 def build_dense(search: Search, node: Node) -> bool:
     """Make the draft, whose live items are in column order, a dense node. False if memory is short."""
@@ -120,7 +143,7 @@ def build_dense(search: Search, node: Node) -> bool:
     for column in range(count):
         subtree.items[column] = draft.live[column]
         subtree.may_be_free |= demands.may_be_free[draft.live[column]] << column
-    node.alive, node.chosen, node.free = alive, 0, 0
+    node.alive, node.tried, node.chosen, node.free = alive, alive, 0, 0
     _fill(search, node)
     node.pending = survey(node, need)
     search.output.group = -1

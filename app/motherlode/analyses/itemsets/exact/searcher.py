@@ -41,7 +41,7 @@ class UtilitySearcher:
         items, rows = data.item_count + 2 * state.MAX_DENSE_COLUMNS, data.transaction_count + 1
         self._path = np.empty(items, np.int32)
         self._root_rank = np.empty(data.item_count, np.int32)
-        self._nodes = (Node * (given.longest + 2))()
+        self._nodes = (Node * (given.longest + 2 + state.MAX_DENSE_COLUMNS // state.NARROWING))()
         self._memory: list[NDArray[Any] | None] = [None] * len(self._nodes)
         self._output = Output()
         entries = len(data.item_ids) + state.ENTRY_PADDING
@@ -171,7 +171,10 @@ class UtilitySearcher:
         task = self._task
         share = task.share if isinstance(task, Root) else task.branch_share * task.node.branch_count
         for depth in range(self._search.depth + 1):
-            share /= max(self._nodes[depth].branch_count, 1)
+            node = self._nodes[depth]
+            is_narrowed = depth > 0 and node.length == self._nodes[depth - 1].length
+            if not is_narrowed:  # If it is, its branches are some of its parent's.
+                share /= max(node.branch_count, 1)
             yield depth, share
 
     def _give(self, depth: int, share: float, path: Int32s, every: bool) -> Branches:

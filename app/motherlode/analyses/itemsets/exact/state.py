@@ -18,6 +18,8 @@ from motherlode.kernels.ranking.records import PackedItemset
 MAX_DENSE_COLUMNS = 63
 MAX_FREE_COLUMNS = 10
 SWEPT_COLUMNS = 4
+NARROWING = 4
+"""The fewest columns by which a dense node is narrowed."""
 MOST_FINDS_PER_STEP = 1 << (MAX_FREE_COLUMNS + SWEPT_COLUMNS)
 """A dense branch reports at once every good subset of its free and its swept columns."""
 MERGE_TABLE_BITS = 18
@@ -201,6 +203,8 @@ class Node(Struct):
     subtree: DenseSubtree
     pending: int
     alive: int
+    tried: int
+    """The columns to which `narrowing.py` last tried to cut the rows down, or else `alive`."""
     chosen: int
     free: int
     """Columns that every row holds. They count in `prefix`, and are left out again only when reporting."""
