@@ -171,6 +171,11 @@ def at_least(left: Lanes, right: Lanes) -> int:
     """The bits of the lanes where `left >= right`."""
 
 
+@_instruction(lambda b, value: b.bitcast(_splat(b, b.trunc(value, INT32), ID_LANES), VECTOR))
+def splat_halves(value: int) -> Lanes:
+    """`value` in each half of every lane."""
+
+
 @_instruction(_where_halves)
 def where_halves(bits: int, value: Lanes) -> Lanes:
     """As `where`, with a bit for each half of a lane. Halves add up apart while they stay below 2**31."""

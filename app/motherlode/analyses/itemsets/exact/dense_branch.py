@@ -12,16 +12,20 @@ from motherlode.analyses.itemsets.exact.state import MAX_FREE_COLUMNS, NEVER, SW
 from motherlode.analyses.itemsets.exact.sweep import sweep
 from motherlode.kernels.jit import inline, step
 from motherlode.kernels.vectors import (
+    ID_LANES,
     LANES,
     at_least,
     bit_length,
     count_bits,
+    halves_at_least,
     load,
     lowest_bit,
     positive,
     splat,
+    splat_halves,
     store,
     where,
+    where_halves,
 )
 
 
@@ -89,7 +93,7 @@ def branch_dense(search: Search, node: Node) -> bool:
         child.pending ^= sweep(search, node, count)
     if child.pending:
         project(search, node, count)
-        child.pending &= survey(child, extension_need(search, length))
+        child.pending &= survey(search, child)
         child.branch_count, child.tried = count_bits(child.pending), child.alive
         search.depth += child.pending != 0
     return True
@@ -121,15 +125,24 @@ def _pick_rows(search: Search, node: Node, column: int, count: int) -> tuple[int
 @inline
 def _worth_keeping(search: Search, count: int, columns: int, need: int) -> int:
     """Those of `columns` whose rows could give enough utility and support."""
-    picks, min_support, keep = search.picks, search.demands.min_support, 0
-    for start in range(0, bit_length(columns), LANES):
-        bounds = supports = splat(0)
-        for n in range(count):
-            held = picks[n].mask >> start
-            bounds += where(held, splat(picks[n].most))
-            supports += where(held, splat(picks[n].support))
-        keep |= (at_least(bounds, splat(need)) & at_least(supports, splat(min_support))) << start
-    return keep & columns
+    picks, min_support = search.picks, search.demands.min_support
+    if need > 0:
+        enough = 0
+        for start in range(0, bit_length(columns), LANES):
+            bounds = splat(0)
+            for n in range(count):
+                bounds += where(picks[n].mask >> start, splat(picks[n].most))
+            enough |= at_least(bounds, splat(need)) << start
+        columns &= enough
+    if need <= 0 or min_support > 1:
+        enough = 0
+        for start in range(0, bit_length(columns), ID_LANES):
+            supports = splat(0)
+            for n in range(count):
+                supports += where_halves(picks[n].mask >> start, splat_halves(picks[n].support))
+            enough |= halves_at_least(supports, splat_halves(min_support)) << start
+        columns &= enough
+    return columns
 
 
 @inline

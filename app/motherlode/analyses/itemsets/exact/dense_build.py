@@ -87,8 +87,11 @@ def merge_tags(target: Words, source: Words, tag_count: int, merged: bool) -> No
 
 
 @inline
-def survey(node: Node, need: int) -> int:
-    """Fill in the rows' `mosts`, and return the columns whose branch could reach `need`."""
+def survey(search: Search, node: Node) -> int:
+    """Fill in the rows' `mosts`, and return the columns whose branch could reach the threshold."""
+    if not search.demands.needs_utility:
+        return node.alive
+    need = extension_need(search, node.length)
     heads, cells, mosts, width, row_count = node.heads, node.cells, node.mosts, node.width, node.row_count
     promising = 0
     for start in range(0, bit_length(node.alive), LANES):
@@ -145,7 +148,8 @@ def build_dense(search: Search, node: Node) -> bool:
         subtree.may_be_free |= demands.may_be_free[draft.live[column]] << column
     node.alive, node.tried, node.chosen, node.free = alive, alive, 0, 0
     _fill(search, node)
-    node.pending = survey(node, need)
+    node.length = draft.length
+    node.pending = survey(search, node)
     search.output.group = -1
     search.work += draft.entry_count + draft.row_count * node.width // 4
     return True

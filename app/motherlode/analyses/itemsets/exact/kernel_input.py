@@ -5,7 +5,7 @@ import numpy as np
 from motherlode.analyses.itemsets.closure import original_rows
 from motherlode.analyses.itemsets.exact.collector import Bar
 from motherlode.analyses.itemsets.exact.state import Demands
-from motherlode.analyses.itemsets.problem import Problem
+from motherlode.analyses.itemsets.problem import NO_FLOOR, Problem
 from motherlode.core.cores import available_cores
 from motherlode.core.errors import LimitError
 from motherlode.core.messages import Message
@@ -50,6 +50,7 @@ class KernelInput:
             credit=-int(problem.cost.min(initial=0)) * max_length,
             min_length=min(problem.min_length, max_length + 1),
             max_length=max_length,
+            needs_utility=spec.measure != "support" or problem.floor != NO_FLOOR,
             caps_length=self._caps_length,
             may_be_free=self._may_be_free,
             tie_items=np.array(bar.items if bar else (), np.int32),

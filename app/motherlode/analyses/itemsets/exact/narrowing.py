@@ -6,7 +6,6 @@ those branches has fewer rows to pass over.
 
 from motherlode.analyses.itemsets.exact.dense_build import lay_out, place_row, project, slot_mask, survey
 from motherlode.analyses.itemsets.exact.node_memory import has_room
-from motherlode.analyses.itemsets.exact.qualifying import extension_need
 from motherlode.analyses.itemsets.exact.state import NARROWING, Node, Search
 from motherlode.kernels.jit import inline, step
 from motherlode.kernels.vectors import bit_length, count_bits
@@ -44,7 +43,7 @@ def narrow(search: Search, node: Node, columns: int) -> bool:
     child.subtree, child.length, child.step = node.subtree, node.length, node.step
     child.alive, child.tried, child.chosen, child.free = columns, columns, node.chosen, node.free
     project(search, node, count)
-    child.pending = node.pending & survey(child, extension_need(search, node.length))
+    child.pending = node.pending & survey(search, child)
     child.branch_count, node.pending = count_bits(child.pending), node.pending & ~columns
     search.work += count * node.width // 4
     search.depth += 1

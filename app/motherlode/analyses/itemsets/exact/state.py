@@ -226,6 +226,8 @@ class Demands(Conditions):
 
     credit: int
     """The most by which negative costs can lower an itemset's threshold."""
+    needs_utility: int
+    """False if an itemset's utility has no say, now or under a later bar."""
     caps_length: int
     may_be_free: Ids
     weighs_columns: int
