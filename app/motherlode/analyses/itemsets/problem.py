@@ -73,7 +73,7 @@ def pose(dataset: Dataset, spec: Spec) -> Problem:
     """Resolve `spec` against `dataset`. Raises `SpecError` where they do not fit."""
     data, on_selection = select(dataset, spec)
     notes = [*on_selection]
-    required = np.unique(np.array(find_items(data, spec.include, "include"), np.int32))
+    required = np.array(sorted(set(find_items(data, spec.include, "include"))), np.int32)
     charges = _charges(data, required)
     spec = spec.resolve(data.transaction_count, list(charges))
     allowed = np.ones(data.item_count, np.bool_)

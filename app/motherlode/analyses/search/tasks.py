@@ -1,5 +1,6 @@
 """What a miner must bring to be searched on threads and in shards."""
 
+import heapq
 from collections.abc import Sequence
 from typing import Protocol, Self, TypeVar
 
@@ -69,6 +70,9 @@ def deal(whole: Sequence[Work], pieces: int) -> list[list[Work]]:
         while task.share > 1.5 * fair and task.can_halve:
             tasks.append(task.halve())
     hands: list[list[Work]] = [[] for _ in range(pieces)]
+    lightest = [(0.0, 0, number) for number in range(pieces)]
     for task in sorted(tasks, key=lambda task: -task.share):
-        min(hands, key=lambda hand: (sum(held.share for held in hand), len(hand))).append(task)
+        share, count, number = lightest[0]
+        hands[number].append(task)
+        heapq.heapreplace(lightest, (share + task.share, count + 1, number))
     return [hand for hand in hands if hand]

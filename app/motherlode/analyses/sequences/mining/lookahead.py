@@ -25,13 +25,14 @@ from motherlode.kernels.vectors import (
     halves_at_least,
     load,
     splat,
+    splat_halves,
     total,
     where_halves,
 )
 
 # Of the table, for the 64 columns of one word of a mask.
 WORDS_A_MASK = 32
-_HALF, _BOTH_HALVES = 2**31 - 1, 2**32 + 1
+_HALF = 2**31 - 1
 
 
 @inline
@@ -135,7 +136,7 @@ def _list_rows(search: SequenceSearch, node: SequenceNode, branch: Extension, wo
         else:
             copy(later + MASK_WORDS * end.start, MASK_WORDS, mask)
         row.start, row.value, row.most = table_row[end.customer], value, most
-        row.halves = _rounded_up(most, shift) * _BOTH_HALVES
+        row.rounded = _rounded_up(most, shift)
     return last + 1, bound
 
 
@@ -145,10 +146,10 @@ def _reaching(search: SequenceSearch, count: int, word: int, wanted: int) -> int
     rows, masks = search.masked_rows, search.masks + word
     a = b = c = d = splat(0)
     for n in range(count):
-        mask, most = masks[MASK_WORDS * n], splat(rows[n].halves)
+        mask, most = masks[MASK_WORDS * n], splat_halves(rows[n].rounded)
         a, b = a + where_halves(mask, most), b + where_halves(mask >> ID_LANES, most)
         c, d = c + where_halves(mask >> 2 * ID_LANES, most), d + where_halves(mask >> 3 * ID_LANES, most)
-    least = splat(min(_rounded_up(wanted, search.terms.unit_shift), _HALF) * _BOTH_HALVES)
+    least = splat_halves(min(_rounded_up(wanted, search.terms.unit_shift), _HALF))
     low = halves_at_least(a, least) | halves_at_least(b, least) << ID_LANES
     return low | (halves_at_least(c, least) | halves_at_least(d, least) << ID_LANES) << 2 * ID_LANES
 
@@ -171,7 +172,7 @@ def _lower_bounds(search: SequenceSearch, count: int, words: int, useful: Words,
         most = max(row.value + ((halves >> 32) + (halves & _HALF) << shift), 0)
         most = choose(held, min(row.most, most), 0)
         spare -= row.most - most
-        row.most, row.halves = most, _rounded_up(most, shift) * _BOTH_HALVES
+        row.most, row.rounded = most, _rounded_up(most, shift)
         if spare < 0:
             break
     return spare

@@ -103,8 +103,8 @@ class MaskedRow(Struct):
     """Its place in the table."""
     value: int
     most: int
-    halves: int
-    """`most` in the table's unit, in both halves of a word."""
+    rounded: int
+    """`most` in the table's unit."""
 
 
 @struct
