@@ -128,16 +128,46 @@ def test_a_root_on_several_threads(monkeypatch, seed, threads):
     check(solve(dataset(rows, 0, categories), Spec(**spec, threads=threads)), *problem)
 
 
-@pytest.mark.parametrize("value", [2**55 - 1, 2**55, -(2**55), -(2**55) - 1, 2**60])
+def tall_problem(seed):
+    """Hundreds of different baskets of a few items, which the search holds in narrowed dense nodes."""
+    draw = random.Random(seed)
+    odds = {str(n): draw.choice([0.2, 0.5, 0.6, 0.97]) for n in range(draw.randint(9, 13))}
+    low = draw.choice([1, 1, -9])
+    rows = [{key: draw.randint(low, 20) for key in odds if draw.random() < odds[key]} for _ in range(500)]
+    measure = draw.choice(["utility", "average_utility", "support"])
+    threshold = {"min_support": 25} if measure == "support" else {"min_utility": draw.choice([1, 600])}
+    choices = {"min_length": 4, "max_length": 5, "min_support": 9, "closed": True, "include": ["3"]}
+    spec = {"measure": measure, **draw.choice([threshold, {"top_k": 300}])}
+    spec |= {name: value for name, value in choices.items() if draw.random() < 0.25}
+    return [row for row in rows if row], {}, {}, spec
+
+
+@settings(max_examples=30)
+@given(seed=st.integers(0, 2**32), threads=st.integers(1, 2), slices=st.sampled_from([20, 10**9]))
+def test_tall_dense_nodes(tiny_slices, seed, threads, slices):
+    problem = rows, _, _, spec = tall_problem(seed)
+    outcome, _ = in_shards(dataset(rows), Spec(**spec, threads=threads), slices, 3)
+    check(outcome, *problem)
+
+
+@pytest.mark.parametrize("max_length", [7, 8, 9, 10])
+def test_the_best_few_of_a_row_bound_it_across_two_vectors(max_length):
+    draw = random.Random(max_length)
+    rows = [{str(n): draw.randint(-3, 30) for n in range(row, row + 11)} for row in range(0, 120, 8)] * 2
+    spec = {"measure": "utility", "top_k": 20, "max_length": max_length}
+    check(solve(dataset(rows), Spec(**spec)), rows, {}, {}, spec)
+
+
+@pytest.mark.parametrize("value", [2**58, 2**60, -(2**60)])
 @pytest.mark.parametrize("goal", [{"min_utility": 1}, {"top_k": 500, "max_length": 2}])
-def test_a_value_too_large_to_share_a_word_with_its_item(value, goal):
+def test_a_bound_too_large_to_share_a_word_with_its_support(value, goal):
     rows = [{str(n): 1, str(n + 1): 2, str(n + 3): -1} for n in range(200)]
     rows[7]["8"] = value
     spec = {"measure": "utility", **goal}
     check(solve(dataset(rows), Spec(**spec)), rows, {}, {}, spec)
 
 
-@pytest.mark.parametrize("stage", ["TO_SUM", "TO_SETTLE", "TO_PUSH"])
+@pytest.mark.parametrize("stage", ["TO_SUM", "TO_SIFT", "TO_REVIEW", "TO_SETTLE", "TO_PUSH"])
 def test_another_thread_may_crowd_the_bar_at_any_stage(tiny_slices, monkeypatch, stage):
     run_slice, crowded_at = searcher.UtilitySearcher.run_slice, []
 

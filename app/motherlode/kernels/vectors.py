@@ -76,6 +76,10 @@ def _where(builder: Any, bits: Any, vector: Any) -> Any:
     return builder.select(chosen, vector, ZERO)
 
 
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.icmp_signed(">", left, right), left, right)
+
+
 def _compare(builder: Any, operation: str, left: Any, right: Any) -> Any:
     truths = builder.icmp_signed(operation, left, right)
     return builder.zext(builder.bitcast(truths, ir.IntType(left.type.count)), INT64)
@@ -152,7 +156,24 @@ def where(bits: int, value: Lanes) -> Lanes:
     """`value` in the chosen lanes, and 0 in the others."""
 
 
-@_instruction(lambda b, value: b.select(b.icmp_signed(">", value, ZERO), value, ZERO))
+@_instruction(_larger)
+def larger(left: Lanes, right: Lanes) -> Lanes: ...
+
+
+@_instruction(lambda b, left, right: b.select(b.icmp_signed("<", left, right), left, right))
+def smaller(left: Lanes, right: Lanes) -> Lanes: ...
+
+
+@_instruction(lambda b, low, high: _shuffle(b, low, high, list(range(1, LANES + 1))))
+def shift_down(low: Lanes, high: Lanes) -> Lanes:
+    """`low` without its first lane, and then the first of `high`."""
+
+
+@_instruction(lambda b, value: b.extract_element(value, INT32(0)))
+def first_lane(value: Lanes) -> int: ...
+
+
+@_instruction(lambda b, value: _larger(b, value, ZERO))
 def positive(value: Lanes) -> Lanes:
     """Each lane, or 0 if it is negative."""
 

@@ -4,12 +4,21 @@ Rows are short, and a loop per row would mispredict its end every time. So the d
 flat arrays, and each pass is a single loop, small enough to keep all that it needs in registers.
 """
 
+from motherlode.analyses.itemsets.exact.best_few import row_room
 from motherlode.analyses.itemsets.exact.bounds import add_to_base, weigh_columns
 from motherlode.analyses.itemsets.exact.qualifying import extension_need
-from motherlode.analyses.itemsets.exact.state import IDLE, NEVER, TO_SETTLE, TO_SUM, TO_WEIGH, Draft, Search
-from motherlode.analyses.itemsets.exact.sums import clear_sums, row_room
+from motherlode.analyses.itemsets.exact.state import (
+    IDLE,
+    NEVER,
+    TO_SETTLE,
+    TO_SIFT,
+    TO_SUM,
+    TO_THIN,
+    TO_WEIGH,
+    Search,
+)
+from motherlode.analyses.itemsets.exact.sums import clear_sums
 from motherlode.kernels.jit import inline, step
-from motherlode.kernels.pointers import Ids
 
 # Another round of pruning pays while the last one dropped more than this part of the entries.
 _WORTHWHILE_DROP = 4
@@ -29,10 +38,9 @@ def continue_round(search: Search, kept: int) -> None:
     if not (kept and search.demands.weighs_columns):
         _end_round(search, kept)
         return
-    if is_large_drop(draft.summed_count, kept):  # The stakes cost more than sifting.
-        _sift(search, kept)
-        draft.summed_count = kept
     draft.stage = TO_WEIGH
+    if is_large_drop(draft.summed_count, kept):  # The stakes cost more than sifting.
+        draft.summed_count, draft.stage = kept, TO_THIN if kept < draft.entry_count else TO_WEIGH
 
 
 @step
@@ -52,13 +60,21 @@ def drop_useless(search: Search) -> None:
 
 @step
 def _end_round(search: Search, kept: int) -> None:
+    draft = search.draft
+    if not kept:
+        draft.stage = IDLE
+    elif kept < draft.entry_count or search.demands.min_length > draft.length + 1:
+        draft.stage = TO_SIFT
+    else:
+        review_round(search)
+
+
+@step
+def review_round(search: Search) -> None:
     """Dropping items lowers the rows' `most`, so another round may drop more, unless only supports count."""
     draft, demands = search.draft, search.demands
-    _sift(search, kept)
     shortest = demands.min_length - draft.length
-    if kept and shortest > 1:
-        _drop_short_rows(search, shortest)
-        kept = keep_supported(search, NEVER, 1)
+    kept = keep_supported(search, NEVER, 1) if shortest > 1 else draft.entry_count
     may_drop_more = shortest > 1 or demands.weighs_columns or extension_need(search, draft.length) > 0
     if not kept:
         draft.stage = IDLE
@@ -95,62 +111,3 @@ def weigh_draft(search: Search) -> bool:
     for r in range(draft.row_count):
         base = add_to_base(base, prefixes[r])
     return weigh_columns(search, draft.live, draft.live_count, draft.length, base, draft.row_count)
-
-
-@step
-def _sift(search: Search, kept: int) -> None:
-    """Keep the `kept` entries of the live items, and the rows that hold any."""
-    draft, item_sums, size = search.draft, search.item_sums, 0
-    items, values, row_numbers = draft.items, draft.values, draft.row_numbers
-    if 0 < kept < draft.entry_count:
-        for n in range(draft.entry_count):
-            item = items[n]
-            items[size], values[size], row_numbers[size] = item, values[n], row_numbers[n]
-            size += item_sums[item].support != 0
-        _close_up_rows(search, size)
-
-
-@step
-def _drop_short_rows(search: Search, shortest: int) -> None:
-    """Drop the rows that have fewer than `shortest` entries, and take them off their items' supports."""
-    draft, item_sums, size, r = search.draft, search.item_sums, 0, 0
-    items, values, row_numbers, offsets = draft.items, draft.values, draft.row_numbers, draft.offsets
-    while r < draft.row_count and offsets[r + 1] - offsets[r] >= shortest:
-        r += 1
-    if r == draft.row_count:
-        return
-    size = offsets[r]
-    for n in range(size, draft.entry_count):
-        item, r = items[n], row_numbers[n]
-        items[size], values[size], row_numbers[size] = item, values[n], r
-        is_short = offsets[r + 1] - offsets[r] < shortest
-        item_sums[item].support -= is_short
-        size += not is_short
-    _close_up_rows(search, size)
-
-
-@step
-def _close_up_rows(search: Search, size: int) -> None:
-    draft, origins, before = search.draft, search.selected, 0
-    transactions, prefixes, mosts = draft.transactions, draft.prefixes, draft.mosts
-    for r in range(renumber_rows(draft, size, origins)):
-        prefix, after = prefixes[origins[r]], mosts[r]
-        transactions[r], prefixes[r] = transactions[origins[r]], prefix
-        mosts[r], before = max(prefix + after - before, 0), after
-
-
-@inline
-def renumber_rows(draft: Draft, size: int, origins: Ids) -> int:
-    """Number the rows of the draft's first `size` entries without gaps, and return how many they are.
-
-    Each row's old number goes to `origins`. The caller gives the rows their transactions, prefixes and
-    `mosts`, in which it finds the positive values summed from the first row to the end of each.
-    """
-    values, row_numbers, stops, mosts = draft.values, draft.row_numbers, draft.offsets + 1, draft.mosts
-    r, last, total = -1, -1, 0
-    for n in range(size):
-        origin = row_numbers[n]
-        r, last, total = r + (origin != last), origin, total + max(values[n], 0)
-        row_numbers[n], origins[r], stops[r], mosts[r] = r, origin, n + 1, total
-    draft.row_count, draft.entry_count = r + 1, size
-    return r + 1

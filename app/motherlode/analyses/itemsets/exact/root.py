@@ -15,7 +15,7 @@ from motherlode.kernels.pointers import Ids
 def start_root(search: Search) -> None:
     """List the transactions that hold the path: the included items, or the path of a shard.
 
-    One that lacks a wanted category holds no itemset that qualifies, and is left out.
+    One that is too short, or lacks a wanted category, holds no itemset that qualifies, and is left out.
     """
     draft, demands, offsets, items = (
         search.draft,
@@ -34,9 +34,10 @@ def start_root(search: Search) -> None:
             held, prefix = held + 1, prefix + search.utilities[place]
         if demands.wanted_count and lacking_categories(demands, items + start, stop - start, items, 0):
             continue
-        if held == length and start < stop:
-            draft.transactions[count], draft.prefixes[count], draft.offsets[count] = transaction, prefix, size
+        if held == length and stop - start >= demands.min_length:
+            draft.transactions[count], draft.prefixes[count] = transaction, prefix
             count, size, utility = count + 1, size + stop - start, utility + prefix
+            draft.offsets[count] = size
     draft.row_count, draft.entry_count = count, size
     may_report = length > 0 and not search.in_shard
     goes_on = count > 0 and judge_path(search, draft.transactions, count, utility, may_report)
@@ -79,11 +80,11 @@ def choose_items(search: Search) -> None:
 
 @step
 def copy_lines(search: Search, stretch: Stretch) -> None:
-    """Draft the live lines of the stretch, from its own start on. What it drops leaves a gap after it."""
+    """Draft the live lines of the stretch."""
     draft, item_sums = search.draft, search.item_sums
     offsets, item_ids, utilities = search.original.offsets, search.original.item_ids, search.utilities
     items, values, row_numbers = draft.items, draft.values, draft.row_numbers
-    count, size = stretch.first, draft.offsets[stretch.first]
+    count, size = stretch.first, stretch.first_entry
     for r in range(stretch.first, stretch.stop):
         transaction, prefix, start = draft.transactions[r], draft.prefixes[r], size
         most = prefix
@@ -93,31 +94,6 @@ def copy_lines(search: Search, stretch: Stretch) -> None:
             is_live = item_sums[item].support != 0
             size, most = size + is_live, most + max(value & -is_live, 0)
         draft.transactions[count], draft.prefixes[count] = transaction, prefix
-        draft.offsets[count], draft.mosts[count] = start, max(most, 0)
+        draft.offsets[count + 1], draft.mosts[count] = size, max(most, 0)
         count += size > start
     stretch.stop, stretch.entry_stop = count, size
-
-
-@step
-def close_gaps(search: Search) -> None:
-    """Move each stretch's rows up to those of the one before."""
-    draft = search.draft
-    items, values, row_numbers = draft.items, draft.values, draft.row_numbers
-    count, size = draft.stretches.stop, draft.stretches.entry_stop
-    for later in range(1, draft.stretch_count):
-        stretch = draft.stretches[later]
-        start, row_gap = draft.offsets[stretch.first], stretch.first - count
-        gap = start - size
-        if gap:
-            for n in range(start, stretch.entry_stop):
-                items[n - gap], values[n - gap], row_numbers[n - gap] = (
-                    items[n],
-                    values[n],
-                    row_numbers[n] - row_gap,
-                )
-            for r in range(stretch.first, stretch.stop):
-                to = r - row_gap
-                draft.transactions[to], draft.prefixes[to] = draft.transactions[r], draft.prefixes[r]
-                draft.offsets[to], draft.mosts[to] = draft.offsets[r] - gap, draft.mosts[r]
-        count, size = stretch.stop - row_gap, stretch.entry_stop - gap
-    draft.row_count, draft.entry_count, draft.offsets[count] = count, size, size

@@ -2,10 +2,10 @@
 
 from motherlode.analyses.itemsets.exact.borrowed import branch_borrowed
 from motherlode.analyses.itemsets.exact.dense_branch import branch_dense
-from motherlode.analyses.itemsets.exact.draft import drop_hopeless, drop_useless
+from motherlode.analyses.itemsets.exact.draft import drop_hopeless, drop_useless, review_round
 from motherlode.analyses.itemsets.exact.root import choose_items, start_root
 from motherlode.analyses.itemsets.exact.settle import push, settle
-from motherlode.analyses.itemsets.exact.stages import end_pass, take_pass
+from motherlode.analyses.itemsets.exact.stages import cut_stretches, end_pass, take_pass
 from motherlode.analyses.itemsets.exact.state import (
     FIRST_PASS,
     IDLE,
@@ -14,6 +14,7 @@ from motherlode.analyses.itemsets.exact.state import (
     TO_DROP,
     TO_JUDGE,
     TO_PUSH,
+    TO_REVIEW,
     TO_SETTLE,
     Search,
 )
@@ -44,13 +45,15 @@ def advance(search: Search) -> int:
         elif draft.stage >= FIRST_PASS:
             if search.depth < 0 and draft.entry_count >= search.threaded_from:
                 return NEEDS_THREADS
-            draft.stretches.first, draft.stretches.stop = 0, draft.row_count
+            cut_stretches(draft)
             take_pass(search, draft.stretches)
             end_pass(search)
         elif draft.stage == TO_DROP:
             drop_hopeless(search)
         elif draft.stage == TO_JUDGE:
             drop_useless(search)
+        elif draft.stage == TO_REVIEW:
+            review_round(search)
         elif draft.stage == TO_SETTLE:
             if not settle(search):
                 return NEEDS_MEMORY

@@ -28,7 +28,14 @@ from motherlode.kernels.ranking.records import GROUP_HEADER
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 14, 1 << 21
 _SMALLEST_NODE, _SHALLOW = 1 << 15, 64
 # A new bar may call for the column bounds, and by these stages it is too late to sum their stakes.
-_AFTER_PRUNING = (state.TO_SETTLE, state.TO_ARRANGE, state.TO_FILE, state.TO_PUSH)
+_AFTER_PRUNING = (
+    state.TO_SIFT,
+    state.TO_REVIEW,
+    state.TO_SETTLE,
+    state.TO_ARRANGE,
+    state.TO_FILE,
+    state.TO_PUSH,
+)
 
 
 class UtilitySearcher:
@@ -77,7 +84,7 @@ class UtilitySearcher:
             **carve(
                 Search,
                 **dict.fromkeys(by_item, items),
-                **dict.fromkeys(("selected", "picks", "transactions", "row_words"), rows),
+                **dict.fromkeys(("selected", "picks", "transactions", "row_words", "more_row_words"), rows),
                 column_sums=state.MAX_DENSE_COLUMNS + 1,
             ),
         )

@@ -23,8 +23,6 @@ NARROWING = 4
 MOST_FINDS_PER_STEP = 1 << (MAX_FREE_COLUMNS + SWEPT_COLUMNS)
 """A dense branch reports at once every good subset of its free and its swept columns."""
 MERGE_TABLE_BITS = 18
-MAX_ROW_ROOM = 16
-"""Under `max_length`, finding a row's best few items pays only if they are at most so many."""
 HEADER = -1
 """Where a wide node has a row's transaction, among the columns, and its prefix, among the values."""
 SCANNED_AT_ONCE = 64
@@ -37,8 +35,8 @@ NEVER = -(2**63)
 """Lower than any utility."""
 
 # What the draft is waiting for. From FIRST_PASS on, a stage is a pass over stretches of the rows.
-IDLE, TO_START, TO_CHOOSE, TO_DROP, TO_JUDGE, TO_SETTLE, TO_PUSH, FIRST_PASS = range(8)
-TO_TALLY, TO_COPY, TO_SUM, TO_WEIGH, TO_ARRANGE, TO_FILE = range(FIRST_PASS, FIRST_PASS + 6)
+IDLE, TO_START, TO_CHOOSE, TO_DROP, TO_JUDGE, TO_REVIEW, TO_SETTLE, TO_PUSH, FIRST_PASS = range(9)
+TO_TALLY, TO_COPY, TO_SUM, TO_THIN, TO_WEIGH, TO_SIFT, TO_ARRANGE, TO_FILE = range(FIRST_PASS, FIRST_PASS + 8)
 NEEDS_THREADS = -1
 """A further reason for the kernel to return: the root is large enough to take its next stage on several."""
 
@@ -93,8 +91,9 @@ class Stretch(Struct):
 
     first: int
     stop: int
+    first_entry: int
     entry_stop: int
-    """Where its entries end, once they are copied from the dataset."""
+    """A pass that drops rows and entries moves the rest up to the stretch's start, and lowers its stops."""
     item_sums: ItemSums
     stakes: Stake
     filings: Filing
@@ -294,5 +293,6 @@ class Search(Struct):
     picks: Pick
     transactions: Ids
     row_words: Words
+    more_row_words: Words
     merge_table: Ids
     column_sums: Words

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from motherlode.analyses.itemsets.exact import state
-from motherlode.analyses.itemsets.exact.stages import end_pass, take_pass
+from motherlode.analyses.itemsets.exact.stages import cut_stretches, end_pass, take_pass
 from motherlode.analyses.itemsets.exact.state import Draft, Filing, ItemSums, Search, Stake, Stretch
 from motherlode.kernels.pointers import address, dtype_of
 
@@ -23,7 +23,7 @@ def new_stretch(items: int) -> Stretch:
         item_sums=np.zeros(items, dtype_of(ItemSums)),
         stakes=np.empty(items, dtype_of(Stake)),
         filings=np.empty(items, dtype_of(Filing)),
-        scratch=np.empty(items // 32 + 2 + state.MAX_ROW_ROOM, np.int64),
+        scratch=np.empty(items // 32 + 2, np.int64),
     )
 
 
@@ -33,11 +33,10 @@ def take_passes_on_threads(search: Search, draft: Draft, whole: Stretch, threads
     count = min(threads, draft.entry_count // entries_per_thread(items), draft.row_count)
     others = [new_stretch(items) for _ in range(count - 1)]
     stretches = (Stretch * count)(whole, *others)
-    for n, stretch in enumerate(stretches):
-        stretch.first, stretch.stop = n * draft.row_count // count, (n + 1) * draft.row_count // count
     draft.stretches, draft.stretch_count = address(stretches), count
     with ThreadPoolExecutor(count, "motherlode-root") as pool:
         while draft.stage >= state.FIRST_PASS:
+            cut_stretches(draft)
             helping = pool.map(partial(take_pass, search), stretches[1:])
             take_pass(search, stretches[0])
             list(helping)

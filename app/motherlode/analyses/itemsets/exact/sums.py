@@ -1,10 +1,10 @@
 """The passes that sum a stretch of the draft's rows by item. Each stretch has sums of its own."""
 
-from motherlode.analyses.itemsets.exact.state import MAX_ROW_ROOM, ItemSums, Search, Stretch
+from motherlode.analyses.itemsets.exact.best_few import admit, no_values, row_room
+from motherlode.analyses.itemsets.exact.state import ItemSums, Search, Stretch
 from motherlode.kernels.jit import inline, step
-from motherlode.kernels.lists import clear
-from motherlode.kernels.pointers import Ids
-from motherlode.kernels.sorting import keep_best
+from motherlode.kernels.pointers import Ids, Words
+from motherlode.kernels.vectors import choose, first_lane
 
 
 @inline
@@ -19,50 +19,42 @@ def clear_sums(item_sums: ItemSums, items: Ids, count: int) -> None:
         sums.bound = sums.support = 0
 
 
-@inline
-def row_room(search: Search, length: int) -> int:
-    """How many items `max_length` leaves room for, if that is few enough to bound a row by. Otherwise 0."""
-    room = search.demands.max_length - length
-    return room if search.demands.caps_length and room <= MAX_ROW_ROOM else 0
-
-
 @step
 def sum_items(search: Search, stretch: Stretch) -> None:
     draft, item_sums = search.draft, stretch.item_sums
     items, row_numbers, mosts = draft.items, draft.row_numbers, draft.mosts
-    for n in range(draft.offsets[stretch.first], draft.offsets[stretch.stop]):
+    for n in range(stretch.first_entry, stretch.entry_stop):
         add_row(item_sums[items[n]], mosts[row_numbers[n]])
 
 
 @step
 def sum_stakes(search: Search, stretch: Stretch) -> None:
     """Work out the live items' stakes. Nothing reads those of the others."""
-    draft, stakes = search.draft, stretch.stakes
+    draft, stakes, room = search.draft, stretch.stakes, row_room(search, search.draft.length)
     items, values, row_numbers, prefixes = draft.items, draft.values, draft.row_numbers, draft.prefixes
     for n in range(draft.live_count):
         stake = stakes[draft.live[n]]
         stake.own = stake.base = stake.bound = 0
-    for n in range(draft.offsets[stretch.first], draft.offsets[stretch.stop]):
-        stake, value, prefix = stakes[items[n]], values[n], prefixes[row_numbers[n]]
-        stake.own, stake.base = stake.own + max(value, 0), stake.base + max(prefix, 0)
-    if row_room(search, draft.length) > 1:
-        _bound_by_best_few(search, stretch, row_room(search, draft.length))
+    others, leasts = search.row_words, search.more_row_words
+    if room > 1:
+        _sum_best_few(search, stretch, room, others, leasts)
+    for n in range(stretch.first_entry, stretch.entry_stop):
+        stake, value, r = stakes[items[n]], values[n], row_numbers[n]
+        stake.own, stake.base = stake.own + max(value, 0), stake.base + max(prefixes[r], 0)
+        if room > 1:  # An item is one of its row's best few, or else takes the place of the least of them.
+            stake.bound += max(others[r] + min(value, leasts[r]), 0)
 
 
-@inline
-def _bound_by_best_few(search: Search, stretch: Stretch, room: int) -> None:
-    draft, item_sums, stakes, best = search.draft, search.item_sums, stretch.stakes, stretch.scratch
-    items, values = draft.items, draft.values
-    for r in range(stretch.first, stretch.stop):
-        start, stop = draft.offsets[r], draft.offsets[r + 1]
-        clear(best, room)
-        for n in range(start, stop):
-            keep_best(best, room, values[n] & -(item_sums[items[n]].support != 0))
-        others, last = draft.prefixes[r], best[room - 1]
-        for n in range(room - 1):
-            others += best[n]
-        for n in range(start, stop):
-            stakes[items[n]].bound += max(others + min(values[n], last), 0)
+@step
+def _sum_best_few(search: Search, stretch: Stretch, room: int, others: Words, leasts: Words) -> None:
+    """By row, the least of its best few live values, and the sum of the others and the prefix."""
+    draft, item_sums, best, last, most = search.draft, search.item_sums, no_values(), -1, 0
+    items, values, row_numbers, prefixes = draft.items, draft.values, draft.row_numbers, draft.prefixes
+    for n in range(stretch.first_entry, stretch.entry_stop):
+        r = row_numbers[n]
+        best, gain = admit(best, room, values[n] & -(item_sums[items[n]].support != 0), r != last)
+        most, last = choose(r != last, prefixes[r], most) + gain, r
+        others[r], leasts[r] = most - first_lane(best[0]), first_lane(best[0])
 
 
 @step

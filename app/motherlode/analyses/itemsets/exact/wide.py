@@ -4,9 +4,10 @@ Most of a branch's entries are of hopeless items, and many branches have no othe
 pruning reads only the rows' columns, and values are fetched for the entries that it keeps.
 """
 
-from motherlode.analyses.itemsets.exact.draft import continue_round, is_large_drop, renumber_rows
+from motherlode.analyses.itemsets.exact.draft import continue_round, is_large_drop
 from motherlode.analyses.itemsets.exact.path import judge_path
 from motherlode.analyses.itemsets.exact.qualifying import extension_need
+from motherlode.analyses.itemsets.exact.sifting import renumber_rows
 from motherlode.analyses.itemsets.exact.state import (
     HEADER,
     LOOK_AHEAD,
@@ -204,7 +205,8 @@ def _prefix(node: Node, holding: Holding) -> int:
 def _fetch_rows(search: Search, node: Node, holdings: Holding, size: int) -> None:
     draft, origins, before = search.draft, search.selected, 0
     transactions, prefixes, mosts = draft.transactions, draft.prefixes, draft.mosts
-    for r in range(renumber_rows(draft, size, origins)):
+    draft.row_count, draft.entry_count = renumber_rows(draft, 0, 0, size, origins), size
+    for r in range(draft.row_count):
         holding, after = holdings[origins[r]], mosts[r]
         prefix = _prefix(node, holding)
         transactions[r], prefixes[r] = _transaction(node, holding), prefix

@@ -7,6 +7,7 @@ Stretches write to different memory, so those of a large root go to different th
 import math
 from ctypes import sizeof
 
+from motherlode.analyses.itemsets.exact.best_few import admit, no_values, row_room
 from motherlode.analyses.itemsets.exact.node_memory import has_room
 from motherlode.analyses.itemsets.exact.state import (
     ENTRY_PADDING,
@@ -17,11 +18,10 @@ from motherlode.analyses.itemsets.exact.state import (
     Search,
     Stretch,
 )
-from motherlode.analyses.itemsets.exact.sums import row_room
 from motherlode.kernels.jit import inline, step
 from motherlode.kernels.lists import clear
 from motherlode.kernels.pointers import Words, caster, ids, words
-from motherlode.kernels.sorting import keep_best, rank_of
+from motherlode.kernels.sorting import rank_of
 from motherlode.kernels.vectors import ID_LANES, choose, count_bits, prefetch
 
 _holdings = caster(Holding)
@@ -69,7 +69,7 @@ def arrange(search: Search, stretch: Stretch) -> None:
     for column in range(draft.live_count):
         filing = filings[column]
         filing.place = filing.bound = filing.utility = 0
-    n, stop = offsets[stretch.first], offsets[stretch.stop]
+    n, stop = stretch.first_entry, stretch.entry_stop
     if draft.in_order:  # Never at the root, so this is the only stretch.
         for n in range(stop):
             to = n + row_numbers[n]
@@ -137,15 +137,10 @@ def file(search: Search, stretch: Stretch) -> None:
 
 @inline
 def _file(search: Search, stretch: Stretch, room: int, may_extend: bool) -> None:
-    draft, node, filings, best = (
-        search.draft,
-        search.nodes[search.depth + 1],
-        stretch.filings,
-        stretch.scratch,
-    )
+    draft, node, filings, best = search.draft, search.nodes[search.depth + 1], stretch.filings, no_values()
     row_numbers, offsets = draft.row_numbers, draft.offsets
     columns, values, holdings, earlier = node.columns, node.values, node.holdings, 0
-    for n in range(offsets[stretch.first], offsets[stretch.stop]):
+    for n in range(stretch.first_entry, stretch.entry_stop):
         r = row_numbers[n]
         start, own = offsets[r] + r + 1, n + r + 1
         filing, value = filings[columns[own]], values[own]
@@ -159,10 +154,8 @@ def _file(search: Search, stretch: Stretch, room: int, may_extend: bool) -> None
         prefetch(holding[4])
         holding.start, holding.stop, holding.most = start, own, most
         if room:
-            if own == start:
-                clear(best, room)
-            earlier += max(value - best[room - 1], 0)
-            keep_best(best, room, value)
+            best, gain = admit(best, room, value, own == start)
+            earlier += gain
         elif may_extend:
             earlier += max(value, 0)
 
