@@ -186,7 +186,8 @@ def test_another_thread_may_crowd_the_bar_at_any_stage(tiny_slices, monkeypatch,
             {str(n): draw.randint(1, 50) for n in [row % 6, *draw.sample(range(6, 90), 4)]}
             for row in range(400)
         ]
-        check(solve(dataset(rows), Spec(top_k=300, threads=1)), rows, {}, {}, {"top_k": 300})
+        spec = {"top_k": 300, "min_length": 3 if seed % 2 else 1}
+        check(solve(dataset(rows), Spec(**spec, threads=1)), rows, {}, {}, spec)
     assert crowded_at
 
 
