@@ -76,7 +76,8 @@ class Root:
             ends=np.empty(2 * room + 1, dtype_of(End)),
             branches=np.empty(codes, dtype_of(Extension)),
             pending=np.empty(codes, np.uint8),
-            items=np.empty(min(room, self.items), np.int32),
+            # A node may take over its parent's columns, though it has no line of some.
+            items=np.empty(min(max(room, MOST_COLUMNS), self.items), np.int32),
             useful=np.empty(2 * MOST_COLUMNS * MASK_WORDS, np.int64),
         )
 
