@@ -183,3 +183,8 @@ def test_usual_headers_of_the_time(header):
 def test_portuguese_headers():
     text = "Nº Venda;Nome do Produto;Qtde;Valor Unitário;Código do Cliente\n1;Chá;2;3,50;9\n"
     assert set(read(text).report["mapping"]) == {"transaction", "item", "quantity", "price", "customer"}
+
+
+def test_line_items_may_stand_under_an_empty_name():
+    data = read('[{"order": 1, "": [{"item": "a", "quantity": 2}, {"item": "b", "quantity": 3}]}]')
+    assert (data.items["key"].to_list(), data.utilities.tolist()) == (["a", "b"], [2, 3])

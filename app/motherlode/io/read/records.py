@@ -234,7 +234,7 @@ def _flattened(records: Iterator[Any], lines_field: str | None, limits: ReadLimi
     counts: list[int] = []
     names: set[tuple[int, str]] = set()
     while batch := _each_ones_fields(list(islice(records, _BATCH))):
-        own = [_lines_of(order, lines_field) for order in batch] if lines_field else [_NO_LINES] * len(batch)
+        own = [_NO_LINES if lines_field is None else _lines_of(order, lines_field) for order in batch]
         flat, sizes = _each_ones_fields(list(chain.from_iterable(own))), list(map(len, own))
         counts += sizes
         add_nested_amounts(batch, flat, sizes)
