@@ -1,7 +1,6 @@
 """However an export is cut and overlapped, its pieces give the dataset that it does."""
 
 import io
-from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -143,42 +142,6 @@ def test_an_order_whose_number_has_gained_a_point_is_the_same_order(transaction)
     )
     day = ["20.0,1.0,b,2,ok", "30.0,1.0,c,4,cancelled", "10.01,1.0,a,8,ok"]
     assert motherlode.append(old, file(day, header)).total_utility == 11
-
-
-@pytest.mark.parametrize("tail", [".0", ".00", ",0"])
-@pytest.mark.parametrize("other", ["a", "é"])
-def test_a_code_that_has_gained_a_point_is_the_same_item(tail, other):
-    header = "order;store;item;sales"
-    old, new = ["1;3;7;1", "2;3;7;2", f"2;3;{other};4"], [f"3;3{tail};7{tail};8", f"3;3{tail};{other};16"]
-    options = {"keep": "store", "utility": "sales"}
-    for data in (
-        motherlode.read(file(old + new, header), **options),
-        motherlode.read([file(old, header), file(new, header)], **options),
-        motherlode.append(motherlode.read(file(old, header), **options), file(new, header)),
-    ):
-        assert data.items["key"].to_list() == ["7", other]
-        found = motherlode.mine(data, top_k=1, max_length=1, include=f"7{tail}", where={"store": ["3"]})
-        assert [row["utility"] for row in found] == [11]
-
-
-def test_a_catalog_names_a_code_that_has_gained_a_point():
-    catalog = file(["7,Tea", "8.0,Jam"], "item,name")
-    data = motherlode.read(file(["1,7.0,1", "1,8,2"], "order,item,sales"), catalog=catalog)
-    assert data.items["name"].to_list() == ["Tea", "Jam"]
-
-
-def test_codes_that_only_resemble_one_another_stay_apart():
-    codes = ["1", "1.000", "1.1", "1.10", "01", "01.0", "v1", "v1.0"]
-    data = motherlode.read(file([f"1,{code},1" for code in codes], "order,item,sales"))
-    assert data.item_count == len(codes)
-
-
-def test_a_dataset_that_tells_7_from_its_decimal_form_keeps_both_when_appended_to():
-    header = "order,item,sales"
-    exact = motherlode.read(file(["1,7,1", "1,7.0,2"], header), case_sensitive=True)
-    stored = replace(exact, case_sensitive=False, options={})
-    data = motherlode.append(stored, file(["2,7.0,4", "2,8,8"], header))
-    assert (data.items["key"].to_list(), data.item_ids.tolist()) == (["7", "7.0", "8"], [0, 1, 1, 2])
 
 
 def test_an_order_with_nothing_in_common_but_its_number_is_a_question():

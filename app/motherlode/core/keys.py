@@ -9,6 +9,7 @@ import polars as pl
 
 from motherlode.core.errors import SpecError
 from motherlode.core.messages import Message
+from motherlode.core.points import has_decimals, has_fractions, whole_code, without_point
 
 # White space, and the invisible characters that exports and web pages leave around a text.
 _PADDING = " \t\n\v\f\r\x85\u1680\u2028\u2029\u205f\u3000\0\x1a\ufeff" + "".join(
@@ -38,20 +39,26 @@ def tidy_form(text: pl.Expr) -> pl.Expr:
 
 
 def matching_form(text: pl.Expr, case_sensitive: bool) -> pl.Expr:
-    """Keys with the same matching form are one item."""
-    return tidy_form(text) if case_sensitive else without_point(folded_form(text))
-
-
-def without_point(text: pl.Expr) -> pl.Expr:
-    """pandas writes code 7 as 7.0 where its column has a blank. 1.000 may be a thousand, and so stays."""
-    return text.str.replace(r"^(0|[1-9][0-9]*)[.,]00?$", "$1")
-
-
-def folded_form(text: pl.Expr) -> pl.Expr:
-    """Tidy, and in one letter case and width."""
+    """Texts with the same matching form are one key, category or value."""
+    if case_sensitive:
+        return tidy_form(text)
     # Polars cannot fold case, but a round trip through capitals does: ẞ, ß and SS all end as ss.
     folded = text.str.to_lowercase().str.to_uppercase().str.to_lowercase()
     return tidy_form(folded.str.replace_many(_NARROW_FORMS))
+
+
+def item_form(key: pl.Expr, case_sensitive: bool, keeps_points: bool) -> pl.Expr:
+    """Keys with the same item form are one item."""
+    form = matching_form(key, case_sensitive)
+    return form if keeps_points else without_point(form)
+
+
+def points_matter(keys: pl.Series) -> bool:
+    """Whether a list of distinct items shows that 7.0 is not 7: it has a true fraction, or both of a pair."""
+    if not has_decimals(keys):
+        return False
+    forms = pl.select(matching_form(pl.lit(keys), False).unique()).to_series()
+    return has_fractions(forms) or pl.select(without_point(pl.lit(forms)).n_unique()).item() < len(forms)
 
 
 def natural_order(keys: pl.Series) -> pl.Series:
@@ -139,12 +146,16 @@ class KnownItems:
             )
             for form in self._forms
         ]
+        self._by_code = _ids_by_whole_code(data)
 
     def __call__(self, texts: Sequence[str]) -> list[int]:
         ids = [self._by_key[text] for text in texts if text in self._by_key]
         if others := [text for text in texts if text not in self._by_key]:
             by_key, by_name = self._by_form
-            found = (by_key.get(key, by_name.get(name)) for key, name in self._forms_of(others))
+            found = (
+                by_key.get(key, by_name.get(name, self._by_code.get(whole_code(key))))
+                for key, name in self._forms_of(others)
+            )
             ids += [item for item in found if item is not None]
         return ids
 
@@ -165,20 +176,37 @@ def exact_ids(data: HasItems, keys: Sequence[str]) -> dict[str, int]:
 
 
 def _ids(data: HasItems, texts: Sequence[str]) -> list[list[int]]:
-    """For each text, the item that has it as its key, or else those that have it as their name."""
-    if len(exact := exact_ids(data, texts)) == len(set(texts)):
-        return [[exact[text]] for text in texts]
-    asked = pl.DataFrame({"key": texts}, {"key": pl.String})
-    ids = _look_up(asked, data, "key", data.case_sensitive)
-    if all(ids):
-        return ids
-    named = _look_up(asked, data, "name", False)
-    return [by_key or by_name for by_key, by_name in zip(ids, named, strict=True)]
+    """For each text, the items of the first way that finds any: exact key, key, name, whole code."""
+    exact = exact_ids(data, texts)
+    ids = {text: [item] for text, item in exact.items()}
+    for column, case_sensitive in (("key", data.case_sensitive), ("name", False)):
+        if rest := [text for text in texts if not ids.get(text)]:
+            ids.update(zip(rest, _look_up(rest, data, column, case_sensitive), strict=True))
+    if rest := [text for text in texts if not ids[text]]:
+        by_code = _ids_by_whole_code(data)
+        for text, code in zip(rest, map(whole_code, _forms(rest, False)), strict=True):
+            ids[text] = [by_code[code]] if code in by_code else []
+    return [ids[text] for text in texts]
 
 
-def _look_up(asked: pl.DataFrame, data: HasItems, column: str, case_sensitive: bool) -> list[list[int]]:
+def _ids_by_whole_code(data: HasItems) -> dict[str, int]:
+    """The items whose keys are numbers, unless points matter or the keys are those of categories."""
+    keys = data.items["key"]
+    categories = data.items.get_column("category", default=keys.clear(len(keys)))
+    are_categories = categories.count() and (categories == keys).all()
+    if data.case_sensitive or are_categories or points_matter(keys):
+        return {}
+    numbers = data.items.with_row_index("id").filter(keys.str.contains(r"^[\d\W]+$"))
+    return dict(numbers.select(item_form(pl.col("key"), False, False), "id").iter_rows())
+
+
+def _forms(texts: list[str], case_sensitive: bool) -> pl.Series:
+    return pl.select(matching_form(pl.lit(pl.Series(texts, dtype=pl.String)), case_sensitive)).to_series()
+
+
+def _look_up(asked: list[str], data: HasItems, column: str, case_sensitive: bool) -> list[list[int]]:
     """For each text asked, the ids of the items that have it in `column`."""
-    forms = asked.select(matching_form(pl.col("key"), case_sensitive)).to_series()
+    forms = _forms(asked, case_sensitive)
     known = data.items.select(form=matching_form(pl.col(column), case_sensitive)).with_row_index("id")
     ids: dict[str, list[int]] = {}
     for item, form in known.filter(pl.col("form").is_in(forms.implode())).iter_rows():

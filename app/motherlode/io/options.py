@@ -111,7 +111,9 @@ class ReadOptions(BaseModel):
     ignore: ColumnNames | None = Field(
         None, description="Columns that must not be recognised by their header."
     )
-    case_sensitive: bool = Field(False, description="Tell item keys apart by letter case, and 7 from 7.0.")
+    case_sensitive: bool = Field(
+        False, description="Tell item keys apart by letter case, and always 7 from 7.0."
+    )
 
     catalog_item: str | None = Field(
         None, description="The catalog's column with the item's key. Usually the one that matches the data."

@@ -29,7 +29,8 @@ def categories_of(data: Dataset, spec: Spec, notes: list[Message]) -> tuple[Int3
         notes.append(Message("items_without_category", template, count=lacking))
 
     known = items.drop_nulls().unique("number", keep="first").sort("number")
-    names = Labels(known.select(key="category", name=pl.lit(None, pl.String)), 0, data.case_sensitive)
+    as_items = known.select("category", key="category", name=pl.lit(None, pl.String))
+    names = Labels(as_items, 0, data.case_sensitive)
     wanted = find_items(names, spec.include_categories, "include_categories", noun="category")
     unwanted = find_items(names, spec.exclude_categories, "exclude_categories", notes, noun="category")
     for number in set(wanted) & set(unwanted):

@@ -8,8 +8,9 @@ import polars as pl
 from motherlode.core.arrays import Bools, Int32s, Int64s, look_up
 from motherlode.core.dataset import ITEM_SCHEMA, TAG_SCHEMA, TRANSACTION_SCHEMA, Dataset
 from motherlode.core.errors import InputError
-from motherlode.core.keys import natural_order
+from motherlode.core.keys import natural_order, points_matter
 from motherlode.core.messages import Message, phrase
+from motherlode.core.points import has_decimals, has_fractions
 from motherlode.io.options import ReadLimits
 from motherlode.io.read.amounts import Amounts, LineValues, to_money
 from motherlode.io.read.catalog import Catalog
@@ -30,9 +31,18 @@ def assemble(
     lines: Lines, catalog: Catalog | None, skip_unlisted: bool, limits: ReadLimits, ledger: Ledger
 ) -> Dataset:
     ids, keys = _number_items(lines, limits)
+    ledger.keeps_points |= lines.case_sensitive
+    may_join = not ledger.keeps_points and has_decimals(keys)
+    ledger.keeps_points |= may_join and has_fractions(lines.item.matching_forms(case_sensitive=False))
+    if catalog:
+        key_column = catalog.key_column(keys, lines.case_sensitive, ledger)
+        ledger.keeps_points = ledger.keeps_points or points_matter(catalog.cells[key_column].spellings)
+    if may_join and not ledger.keeps_points:
+        lines.item = lines.item.unified(case_sensitive=False, keeps_points=False)
+        ids, keys = _number_items(lines, limits)
     entries, profits = None, None
     if catalog:
-        entries = catalog.look_up(keys, lines.case_sensitive, ledger)
+        entries = catalog.look_up(keys, key_column, lines.case_sensitive, ledger)
         needs_profits = catalog.profits is not None and lines.value is None
         lacking = entries["profit" if needs_profits else "key"].is_null()
         if lacking.any():

@@ -42,14 +42,15 @@ class Catalog:
     def column(self, role: str) -> str:
         return self.layout.columns[self.roles[role]]
 
-    def look_up(self, keys: pl.Series, case_sensitive: bool, ledger: Ledger) -> pl.DataFrame:
+    def key_column(self, keys: pl.Series, case_sensitive: bool, ledger: Ledger) -> int:
+        """The one with the data's `keys`."""
+        if ledger.catalog_is_proven:
+            return self.roles["item"]
+        return self._find_key(keys, case_sensitive, ledger.keeps_points)
+
+    def look_up(self, keys: pl.Series, key: int, case_sensitive: bool, ledger: Ledger) -> pl.DataFrame:
         """Per key: its `key`, `name`, `category` and `profit` (in the units of `profits`), or nulls."""
-        wanted = matching_forms(keys, case_sensitive).to_frame("form")
-        key = (
-            self.roles["item"]
-            if ledger.catalog_is_proven
-            else self._find_key(keys, wanted["form"], case_sensitive)
-        )
+        wanted = matching_forms(keys, case_sensitive, ledger.keeps_points).to_frame("form")
         roles = {role: n for role, n in self.roles.items() if n != key} | {"item": key}
         named = headers.plain(self.layout.columns[key]) in _SURELY_NAME
         for role, usual in (
@@ -80,7 +81,9 @@ class Catalog:
             category=texts("category"),
             profit=self.profits.units if self.profits else pl.lit(None, pl.Int64),
         )
-        forms = self.cells[key].matching_forms(case_sensitive).gather(self.cells[key].codes)
+        forms = (
+            self.cells[key].matching_forms(case_sensitive, ledger.keeps_points).gather(self.cells[key].codes)
+        )
         entries = _one_per_item(entries.with_columns(form=forms).drop_nulls("form"))
         scale = self.profits.scale if self.profits else 0
         profit = pl.col("profit").cast(pl.String) + f"e-{scale}"
@@ -97,8 +100,9 @@ class Catalog:
             and not name.lower().endswith("id")
         ]
 
-    def _find_key(self, keys: pl.Series, wanted: pl.Series, case_sensitive: bool) -> int:
+    def _find_key(self, keys: pl.Series, case_sensitive: bool, keeps_points: bool) -> int:
         """The column that holds the most of the data's items, and of those the one with the best header."""
+        wanted = matching_forms(keys, case_sensitive, keeps_points)
         plain = [headers.plain(name) for name in self.layout.columns]
         free = (
             [self.roles["item"]] if "item" in self.roles else self.cells.keys() - {self.roles.get("profit")}
@@ -106,7 +110,7 @@ class Catalog:
         ranked = sorted(free, key=lambda n: (_KEY.index(plain[n]) if plain[n] in _KEY else len(_KEY), n))
         best, most, numbers_tried = ranked[0], 0.0, False
         for n in ranked:
-            forms = self.cells[n].matching_forms(case_sensitive)
+            forms = self.cells[n].matching_forms(case_sensitive, keeps_points)
             share = int(wanted.is_in(forms.implode()).sum()) / len(wanted)
             # Numbers agree by chance, so only the likeliest column of them may hold just a part.
             if self.layout.kind(n) in _FIGURES:

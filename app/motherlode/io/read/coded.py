@@ -10,7 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from motherlode.core.arrays import Bools, Int32s, Int64s, look_up
-from motherlode.core.keys import matching_form, tidy_form, without_point
+from motherlode.core.keys import matching_form, tidy_form
+from motherlode.core.points import without_point
 from motherlode.io.read.dictionary import Dictionary
 from motherlode.io.read.distinct import number_distinct, number_texts
 
@@ -86,9 +87,9 @@ class Coded:
         is_wide = not self._is_tidy_ascii and self.spellings.str.contains("[\uff01-\uff5e]").any()
         return self.where((TEXT.str.normalize("NFKC") if is_wide else TEXT).str.contains(pattern))
 
-    def matching_forms(self, case_sensitive: bool) -> pl.Series:
+    def matching_forms(self, case_sensitive: bool, keeps_points: bool = True) -> pl.Series:
         """Per spelling."""
-        return matching_forms(self.spellings, case_sensitive, self._is_tidy_ascii)
+        return matching_forms(self.spellings, case_sensitive, keeps_points, self._is_tidy_ascii)
 
     def respelled(self, expression: pl.Expr) -> Self:
         """With `expression` of `TEXT` for each spelling. Those that become null or empty become blanks."""
@@ -118,9 +119,9 @@ class Coded:
         codes = np.where(self.filled | ~other.filled, self.codes, other.codes + len(self.spellings))
         return type(self)(codes, pl.concat([self.spellings, other.spellings])).take(np.arange(len(self)))
 
-    def unified(self, case_sensitive: bool) -> Self:
+    def unified(self, case_sensitive: bool, keeps_points: bool = True) -> Self:
         """With one code for all spellings that match: that of the commonest, or else the first."""
-        forms = self.matching_forms(case_sensitive)
+        forms = self.matching_forms(case_sensitive, keeps_points)
         if forms.n_unique() - 1 == len(forms) - forms.null_count():
             return self
         groups, _ = number_texts(forms)
@@ -140,13 +141,15 @@ def _are_tidy_ascii(texts: pl.Series) -> bool:
     return not texts.str.contains(r"[^ -~]|^[ =]| $|^$").any()
 
 
-def matching_forms(texts: pl.Series, case_sensitive: bool, are_tidy: bool | None = None) -> pl.Series:
-    """Tidy ASCII needs no Unicode tables, and takes a tenth of the time."""
-    if not (_are_tidy_ascii(texts) if are_tidy is None else are_tidy):
-        return texts.to_frame("text").select(matching_form(TEXT, case_sensitive)).to_series()
-    if case_sensitive:
-        return texts
-    return texts.to_frame("text").select(without_point(TEXT.str.to_lowercase())).to_series()
+def matching_forms(
+    texts: pl.Series, case_sensitive: bool, keeps_points: bool, are_tidy: bool | None = None
+) -> pl.Series:
+    """In tidy ASCII only case can differ, which takes a tenth of the time."""
+    if _are_tidy_ascii(texts) if are_tidy is None else are_tidy:
+        form = TEXT if case_sensitive else TEXT.str.to_lowercase()
+    else:
+        form = matching_form(TEXT, case_sensitive)
+    return texts.to_frame("text").select(form if keeps_points else without_point(form)).to_series()
 
 
 def joined(parts: Sequence[NDArray[Any]], dtype: type) -> NDArray[Any]:

@@ -27,8 +27,7 @@ def customer_hashes(cells: Coded, key: bytes) -> pl.Series:
     Stored datasets rely on this: the first 8 bytes, little-endian, of the BLAKE2s of the key and then the
     matching form in UTF-8. BLAKE2 is safe to key by a prefix, which halves the work on a short text.
     """
-    # A spreadsheet or pandas writes 17850 as 17850.0 once the column has a blank.
-    forms = cells.matching_forms(False).str.replace(r"^(-?[0-9]+)[.,]0+$", "$1")
+    forms = cells.matching_forms(case_sensitive=False, keeps_points=False)
     keyed = pl.select(pl.lit(key) + pl.lit(forms.fill_null("").cast(pl.Binary))).to_series()
     hashes = np.empty(len(keyed), np.uint64)
     for start in range(0, len(keyed), _BATCH):

@@ -33,6 +33,8 @@ class Ledger:
     """As `Dataset.catalog`."""
     catalog_is_proven: bool = False
     """It matched earlier data, so a day may sell nothing that it lists."""
+    keeps_points: bool = False
+    """Item 7.0 is not item 7, as this file, its catalog or the data before it has shown."""
     catalog_columns: list[str] = field(default_factory=list)
     catalog_sheets: list[str] = field(default_factory=list)
     unlisted_items: list[str] = field(default_factory=list)

@@ -21,6 +21,7 @@ from motherlode.io.read.folders import File, list_files
 from motherlode.io.read.ledger import Ledger
 from motherlode.io.read.merging import Part, merge
 from motherlode.io.read.merging.account import about, merged_report
+from motherlode.io.read.merging.pool import keeps_points
 from motherlode.io.read.one_file import Source, read_file
 from motherlode.io.read.saved import is_saved, load
 from motherlode.io.read.sources import Upload, listing, quoted
@@ -63,6 +64,7 @@ class Series:
     def _continue(self, old: Dataset | None) -> None:
         self._old, self._model = old, None if old is None else Part("", old)
         self._customer_key = (old and old.customer_key) or self._customer_key
+        self._keeps_points = old is not None and keeps_points(old)
         self._spellings = {} if old is None else _spellings(old)
         self._options = (
             self._given if old is None else _overridden(_options_of(old, self._catalog), self._given)
@@ -113,7 +115,8 @@ class Series:
         """A file whose dates or numbers could be read both ways waits for the others to settle that."""
         parts: dict[int, Part] = {}
         empty: list[str] = []
-        waiting, lines, first_ledger = [], 0, None
+        waiting, first_ledger = [], None
+        lines = np.zeros(len(files), np.int64)
         queue = [(n, name, _rereadable(source, self._limits)) for n, (name, source) in enumerate(files)]
         self._reopen_catalog = _rereadable(self._catalog, self._limits)
         for n, name, reopen in queue:
@@ -138,7 +141,11 @@ class Series:
                 self._unsold[n] = self.ledger.unsold_keys
             first_ledger = first_ledger or self.ledger
             self._spellings |= _spellings(parts[n].data)
-            self._limits.check("max_lines", lines := lines + len(parts[n].data.item_ids))
+            lines[n] = len(parts[n].data.item_ids)
+            self._limits.check("max_lines", int(lines.sum()))
+            if self.ledger.keeps_points and not self._keeps_points:
+                self._keeps_points = True  # The files before it may have had 7.0 taken for 7.
+                queue += [queue[earlier] for earlier in parts if earlier != n]
         self.ledger = first_ledger or self.ledger
         if empty:
             notes.append(Message("empty_files", "There are no order lines in {files}.", files=listing(empty)))
@@ -183,7 +190,9 @@ class Series:
         if is_stored and catalog is not None:
             options = {name: value for name, value in options.items() if not name.startswith("catalog_")}
             options |= {f"catalog_{column}": column for column in catalog.columns}
-        self.ledger = Ledger(customer_key=self._customer_key, catalog_is_proven=is_stored)
+        self.ledger = Ledger(
+            customer_key=self._customer_key, catalog_is_proven=is_stored, keeps_points=self._keeps_points
+        )
         listed = catalog if is_stored else self._reopen_catalog()
         try:
             data = read_file(reopen(), ReadOptions.parse(options), listed, self._limits, self.ledger)

@@ -11,7 +11,7 @@ from sqlalchemy import exists, select
 from motherlode.core.checkpoints import checkpoint
 from motherlode.core.dataset import Dataset
 from motherlode.core.frames import Labels, money
-from motherlode.core.keys import folded_form, matching_form
+from motherlode.core.keys import matching_form
 from motherlode.core.messages import Message
 from motherlode.io.options import ReadOptions
 from motherlode.io.read import Preview, Upload, append, read_dataset
@@ -190,8 +190,8 @@ def _matching(table: pl.DataFrame, search: str, *columns: str) -> pl.DataFrame:
     """The rows whose `columns`, between them, hold every word of `search`."""
     if not search.strip():
         return table
-    wanted = folded_form(pl.lit(search))
-    texts = [folded_form(pl.col(name)) for name in columns]
+    wanted = matching_form(pl.lit(search), case_sensitive=False)
+    texts = [matching_form(pl.col(name), case_sensitive=False) for name in columns]
     together = pl.concat_str(texts, separator=" ", ignore_nulls=True)
     words = pl.select(wanted).item().split()
     found = (

@@ -5,7 +5,6 @@ import polars as pl
 
 from motherlode.core.arrays import Bools, Int64s, take_rows
 from motherlode.core.dataset import ITEM_SCHEMA
-from motherlode.core.keys import matching_form
 from motherlode.io.read.assembly import lowest_terms
 from motherlode.io.read.merging.matching import Matches
 from motherlode.io.read.merging.pool import Pool, first_spellings
@@ -73,9 +72,8 @@ def _listed(pool: Pool, label: str) -> Bools:
     catalog = pool.parts[-1].data.catalog
     if catalog is None or label not in catalog.columns:
         return np.zeros(len(pool.keys), np.bool_)
-    form = matching_form(pl.col("item"), pool.case_sensitive)
-    known = catalog.drop_nulls(label).select(form).to_series()
-    return pool.keys.to_frame("item").select(form.is_in(known.implode())).to_series().to_numpy()
+    known = catalog.drop_nulls(label).select(key="item").select(pool.item_form).to_series()
+    return pool.keys.to_frame("key").select(pool.item_form.is_in(known.implode())).to_series().to_numpy()
 
 
 def _averaged(profits: pl.DataFrame, votes: pl.DataFrame, listed: Bools, scale: int) -> pl.DataFrame:

@@ -11,8 +11,9 @@ import polars as pl
 from motherlode.core.arrays import Int32s, Int64s, ascending_within, look_up, offsets_of
 from motherlode.core.checkpoints import checkpoint
 from motherlode.core.dataset import Dataset
-from motherlode.core.keys import matching_form, natural_order
+from motherlode.core.keys import item_form, matching_form, natural_order, points_matter
 from motherlode.core.money import MAX_TOTAL
+from motherlode.core.points import without_point
 from motherlode.io.read.amounts import too_large
 from motherlode.io.read.distinct import number_texts
 
@@ -42,6 +43,8 @@ class Pool:
     transactions: pl.DataFrame
     tags: pl.DataFrame
     case_sensitive: bool
+    item_form: pl.Expr
+    """Of a column `key`."""
 
     @classmethod
     def of(cls, parts: Sequence[Part]) -> Self:
@@ -50,7 +53,8 @@ class Pool:
         starts = offsets_of(np.array([data.transaction_count for data in every]))
         offsets = offsets_of(np.concatenate([np.diff(data.offsets) for data in every]))
         checkpoint(needs=_BYTES_PER_LINE * offsets[-1])
-        keys, ids = _number_items(every, case_sensitive)
+        form = item_form(pl.col("key"), case_sensitive, any(map(keeps_points, every)))
+        keys, ids = _number_items(every, form)
         item_ids, utilities = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.int64)
         for data, own, start in zip(every, ids, offsets[starts], strict=False):
             lines = slice(start, start + len(data.item_ids))
@@ -75,7 +79,18 @@ class Pool:
             for one in tags.partition_by("column") or [tags]
         )
         return cls(
-            parts, starts, keys, ids, offsets, item_ids, utilities, scale, transactions, tags, case_sensitive
+            parts,
+            starts,
+            keys,
+            ids,
+            offsets,
+            item_ids,
+            utilities,
+            scale,
+            transactions,
+            tags,
+            case_sensitive,
+            form,
         )
 
     @cached_property
@@ -93,11 +108,17 @@ class Pool:
             raise too_large()
 
 
+def keeps_points(data: Dataset) -> bool:
+    """Whether its item 7.0 is not its item 7. A dataset that holds both says so, and so they never merge."""
+    lists = [data.items["key"]] if data.catalog is None else [data.items["key"], data.catalog["item"]]
+    return data.case_sensitive or any(map(points_matter, lists))
+
+
 def order_forms(keys: pl.Series) -> pl.Series:
-    """pandas writes order 1001 as 1001.0 in a file where that column has a blank."""
+    """Word by word, since a key may join several columns. Order 1,000 is not order 1."""
     if not keys.str.contains(".0", literal=True).any():
         return keys
-    return keys.str.replace_all(r"(^| )([0-9]+)\.0+($| )", "$1$2$3")
+    return keys.str.split(" ").list.eval(without_point(pl.element(), points=".")).list.join(" ")
 
 
 def first_spellings(texts: pl.Series, case_sensitive: bool) -> pl.Series:
@@ -112,16 +133,12 @@ def _rises(ids: Int32s) -> bool:
     return bool((ids[1:] > ids[:-1]).all())
 
 
-def _number_items(every: Sequence[Dataset], case_sensitive: bool) -> tuple[pl.Series, list[Int32s]]:
+def _number_items(every: Sequence[Dataset], form: pl.Expr) -> tuple[pl.Series, list[Int32s]]:
     spelled = pl.concat([data.items["key"] for data in every], rechunk=True)
     numbers, firsts = number_texts(spelled)
     keys = spelled.gather(firsts)
     if len(keys) > every[0].item_count:
-        form = matching_form(pl.col("key"), case_sensitive)
-        # An earlier release may have stored 7 and 7.0 as two items, and a dataset's items never merge.
-        is_twin = ~form.is_first_distinct() & (pl.int_range(pl.len()) < every[0].item_count)
-        forms = keys.to_frame("key").select(pl.when(is_twin).then(" " + pl.col("key")).otherwise(form))
-        by_form, firsts = number_texts(forms.to_series())
+        by_form, firsts = number_texts(keys.to_frame("key").select(form).to_series())
         order = natural_order(keys.gather(firsts)).to_numpy()
         keys, numbers = keys.gather(firsts[order]), np.argsort(order).astype(np.int32)[by_form[numbers]]
     return keys, np.split(numbers, np.cumsum([data.item_count for data in every[:-1]], dtype=np.int64))
