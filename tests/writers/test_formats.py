@@ -5,7 +5,6 @@ import json
 import os
 import re
 import zipfile
-from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import get_args
@@ -14,7 +13,6 @@ from unittest.mock import Mock
 import numpy as np
 import openpyxl
 import polars as pl
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import example, given, settings
@@ -31,7 +29,6 @@ from motherlode.core.table import Column, Lists, Table, chunks
 from motherlode.io import write as writers
 from motherlode.io.write import parquet, text, xlsx
 from motherlode.io.write.files import write_file
-from motherlode.kernels.ranking import rank
 from tests import oracle
 from tests.baskets import dataset
 from tests.results import itemsets_of, random_baskets, result_of
@@ -350,7 +347,7 @@ def test_a_page_names_only_its_own_items_among_many():
     }
 
 
-@pytest.mark.parametrize("format", ["csv", "json", "ndjson", "spmf"])
+@pytest.mark.parametrize("format", ["csv", "json", "ndjson", "spmf", "parquet"])
 def test_chunks_are_read_only_as_their_bytes_are_due(format):
     data = dataset([{"a": 1}])
     source = iter([itemsets_of(data, [("a", 1, 1)])] * 100)
@@ -396,7 +393,6 @@ EVERY_ROLE = (
     scale=st.sampled_from([0, 2]),
 )
 @example(seed=0, rows=70_000, item_count=70_000, scale=0)
-@example(seed=1, rows=9000, item_count=257, scale=2)
 def test_other_libraries_read_parquet_of_every_role(seed, rows, item_count, scale):
     draw = np.random.default_rng(seed)
     offsets = offsets_of(draw.integers(1, 6, rows))
@@ -420,29 +416,6 @@ def test_other_libraries_read_parquet_of_every_role(seed, rows, item_count, scal
     content = b"".join(writers.stream("parquet", chunks(table, 20 if rows < 999 else rows), labels, summary))
     for read in (pl.read_parquet(content), pl.from_arrow(pq.read_table(io.BytesIO(content)))):
         assert_frame_equal(read, to_polars(table, labels), check_exact=True)
-
-
-@pytest.mark.parametrize(
-    ("keep", "item_count", "group_rows"),
-    [(1500, 80_000, 1024), (1499, 80_000, 256), (1499, 5000, 1024)],
-    ids=["enum", "text", "categorical"],
-)
-def test_parquet_has_only_its_own_items_as_plain_text_however_they_are_coded(keep, item_count, group_rows):
-    rows, length = 1500, 1024
-    ids = (np.arange(rows)[:, None] + np.arange(length) + 5).astype(np.int32).ravel()
-    ranking = rank(
-        Itemsets(length * np.arange(rows + 1), ids, -np.arange(rows), np.arange(rows)), "utility", keep
-    )
-    table, in_use = ranking.slice(0, keep), keep + length - 1
-    keys = pl.Series(np.arange(item_count)).cast(pl.String)
-    labels = Labels(pl.DataFrame({"key": keys, "name": keys.str.head(3)}), 0)
-    content = written(replace(result_of([{"a": 1}]), ranking=ranking, labels=labels), "parquet")
-    file, read = pq.ParquetFile(pa.BufferReader(content)), Result.from_parquet(content)
-    assert file.schema_arrow.types[:2] == [pa.list_(pa.string())] * 2
-    assert file.metadata.row_group(0).num_rows == group_rows
-    listed = pq.read_table(pa.BufferReader(content), read_dictionary=["items.list.element"])["items"]
-    assert len({key for some in listed.chunks for key in some.values.dictionary.to_pylist()}) == in_use
-    assert len(read.labels.items) == in_use and read.to_polars().equals(to_polars(table, labels))
 
 
 def test_other_parquet_is_not_taken_for_a_result(monkeypatch):

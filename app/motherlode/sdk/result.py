@@ -135,7 +135,7 @@ class Result:
         spec = self.spec.model_dump(mode="json")
         scope = self.evidence.scope() if format == "xlsx" and self.evidence else None
         summary = writers.Summary(
-            columns, len(self), self.stop_reason, spec, SPEC_VERSION, self.messages, scope, self.ranking
+            columns, len(self), self.stop_reason, spec, SPEC_VERSION, self.messages, scope
         )
         return writers.stream(format, self.chunks(0, len(self), explain), self.labels, summary)
 

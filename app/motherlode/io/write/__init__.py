@@ -53,7 +53,7 @@ def stream(
     format: ResultFormat, chunks: Iterable[Table], labels: Labels, summary: Summary
 ) -> Iterator[Buffer]:
     """The file's bytes. Raises `LimitError` at once if the format cannot hold `summary.count` rows."""
-    # Parquet holds a text that repeats once, and is the smaller for large row groups.
+    # Parquet holds each text once, and is the smaller for large row groups.
     most_bytes = PIECE_BYTES * (8 if format == "parquet" else 1)
     return _writer(format)(pieces(chunks, labels, most_bytes), labels, summary)
 

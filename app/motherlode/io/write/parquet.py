@@ -4,11 +4,10 @@ The metadata under METADATA_KEY has the summary. From version 2 on it also lists
 roles, the notes as messages, and the spec's version.
 """
 
+import io
 import json
-from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,100 +15,80 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from motherlode.core.arrays import Int64s, look_up, offsets_of
+from motherlode.core.arrays import Int64s, offsets_of, renumber
 from motherlode.core.errors import InputError
-from motherlode.core.frames import Labels, lists, nesting, series, to_arrow, to_polars
+from motherlode.core.frames import Labels, nesting, series, to_arrow
 from motherlode.core.keys import natural_order
 from motherlode.core.messages import Message
-from motherlode.core.table import Column, Columns, Lists, Table, Values, concat, rows_at_once, stored
-from motherlode.io.write.parquet_sink import sink_parquet
+from motherlode.core.parallel_chunks import map_ahead
+from motherlode.core.table import Column, Columns, Lists, Table, Values, concat, stored
 from motherlode.io.write.summary import Summary
-from motherlode.kernels.ranking import PackedRanking
 
 METADATA_KEY = "motherlode"
 VERSION = 2
-_USES_OF_A_CODE = 16
-_FEW_CODES = 1024
-"""Each code has a cost in every row group, so codes pay only if a group has so many values for each.
-Fewer than `_FEW_CODES` cost no less to set up."""
+_VALUES_AT_ONCE = 2**14
 
 
 def write_parquet(chunks: Iterable[Table], labels: Labels, summary: Summary) -> Iterator[bytes]:
-    columns = labels.shown(summary.columns)
-    empty, filled, ranking = Table.empty(columns), filter(len, chunks), summary.ranking
-    first, coders = next(filled, empty), {}
-    used = ranking.used_items if isinstance(ranking, PackedRanking) else None
-    codes = len(labels.items if used is None else used)
-    if sum(len(ids.flat) for ids in first.item_lists) >= _USES_OF_A_CODE * max(codes, _FEW_CODES):
-        coders = {c: _Coder(c, labels.texts[c.role], used) for c in columns if c.role in labels.texts}
-    # polars holds several row groups at once, and text takes far more memory than its codes.
-    rows = rows_at_once((ranking.longest if ranking else 0) * (1 if coders else 4), max(len(first), 1))
-    groups = (one.slice(n, n + rows) for one in chain([first], filled) for n in range(0, len(one), rows))
-
-    def frame(group: Table) -> pl.DataFrame:
-        return pl.DataFrame([coders[c](group) if c in coders else series(group, c, labels) for c in columns])
-
-    about = summary.to_json() | {
-        "version": VERSION,
-        "case_sensitive": labels.case_sensitive,
-        "shown_scale": labels.shown_scale,
-        "columns": list(map(asdict, columns)),
-        "messages": [note.to_json() for note in summary.notes],
-        "spec_version": summary.spec_version,
-    }
-    yield from sink_parquet(
-        map(frame, groups),
-        frame(empty).schema,
-        row_group_size=rows,
+    sink, columns = io.BytesIO(), labels.shown(summary.columns)
+    with pq.ParquetWriter(
+        sink,
+        _to_arrow(Table.empty(columns), labels).schema,
         compression="zstd",
-        compression_level=1,
-        statistics=False,
-        metadata={METADATA_KEY: json.dumps(about), "ARROW:schema": _arrow_schema(to_polars(empty, labels))},
-    )
+        use_dictionary=_text_leaves(columns),
+        write_statistics=False,
+        write_batch_size=_VALUES_AT_ONCE,
+        store_decimal_as_integer=True,
+        # Without Arrow's own schema, readers see plain text where it is written from a dictionary.
+        store_schema=False,
+    ) as writer:
+        about = summary.to_json() | {
+            "version": VERSION,
+            "case_sensitive": labels.case_sensitive,
+            "shown_scale": labels.shown_scale,
+            "columns": list(map(asdict, columns)),
+            "messages": [note.to_json() for note in summary.notes],
+            "spec_version": summary.spec_version,
+        }
+        writer.add_key_value_metadata({METADATA_KEY: json.dumps(about)})
 
+        def write(group: pa.Table) -> bytes:
+            writer.write_table(group)
+            return _drain(sink)
 
-class _Coder:
-    """Makes a column of items categorical, so that polars need not hash the text of each value.
-
-    An Enum is the quicker kind, but goes into the file whole. So it serves only if the `used` ids are known.
-    """
-
-    def __init__(self, column: Column, texts: pl.Series, used: Int64s | None) -> None:
-        ids = np.arange(len(texts)) if used is None else used
-        own = texts.gather(ids)
-        distinct = own.unique(maintain_order=True)  # Names may repeat.
-        kind = pl.Categorical(pl.Categories.random()) if used is None else pl.Enum(distinct)
-        self._column = column
-        self._coded = own.cast(kind)  # polars forgets categories that no column holds.
-        codes = self._coded.to_physical().to_numpy()
-        self._codes = np.zeros(len(texts), codes.dtype)
-        self._codes[ids] = codes
-
-    def __call__(self, chunk: Table) -> pl.Series:
-        column, as_text = self._column, pl.element().cat.to(self._coded.dtype)
-        name = column.source or column.name
-        codes = pl.Series(column.name, look_up(self._codes, chunk.as_lists(name).flat))
-        if not column.is_list:
-            return codes.cat.to(self._coded.dtype)
-        for offsets in nesting(column, chunk.values[name]):
-            codes = lists(column.name, offsets, codes)
-        return codes.list.eval(pl.element().list.eval(as_text) if column.in_steps else as_text)
-
-
-def _arrow_schema(frame: pl.DataFrame) -> str:
-    """In place of polars' own, so that readers see plain lists and text however they were written."""
-
-    def plain(kind: pa.DataType) -> pa.DataType:
-        if pa.types.is_large_list(kind):
-            return pa.list_(plain(kind.value_type))
-        return pa.string() if pa.types.is_large_string(kind) else kind
-
-    schema = pa.schema((field.name, plain(field.type)) for field in frame.to_arrow().schema)
-    return b64encode(schema.serialize()).decode()
+        # The writer takes most of the time, on one thread. This one makes the next row group meanwhile.
+        yield from map_ahead(write, (_to_arrow(chunk, labels) for chunk in chunks if len(chunk)), threads=1)
+    yield _drain(sink)
 
 
 def _text_leaves(columns: Columns) -> list[str]:
     return [c.name + ".list.element" * (c.is_list + c.in_steps) for c in columns if c.is_text]
+
+
+def _to_arrow(chunk: Table, labels: Labels) -> pa.Table:
+    coded = [column for column in stored(chunk.columns) if column.is_text]
+    lists = {c.name: chunk.as_lists(c.name) for c in coded}
+    numbered = {c.name: renumber(lists[c.name].flat, len(labels.texts_of(c))) for c in coded}
+
+    def array(column: Column) -> pa.Array:
+        if not column.is_text:
+            return series(chunk, column, labels).to_arrow()
+        used, places = numbered[name := column.source or column.name]
+        # Names may repeat, and a dictionary's values may not.
+        distinct = labels.texts_of(column).gather(used).to_arrow().cast(pa.string()).dictionary_encode()
+        flat = distinct.take(to_arrow(places))
+        for offsets in nesting(column, chunk.values[name]):
+            flat = pa.LargeListArray.from_arrays(to_arrow(offsets), flat)
+        return flat
+
+    return pa.table({column.name: array(column) for column in labels.shown(chunk.columns)})
+
+
+def _drain(sink: io.BytesIO) -> bytes:
+    written = sink.getvalue()
+    sink.seek(0)
+    sink.truncate()
+    return written
 
 
 def read_parquet(source: bytes | Path, first_version: Columns) -> tuple[Table, Labels, Summary]:
@@ -136,9 +115,8 @@ def read_parquet(source: bytes | Path, first_version: Columns) -> tuple[Table, L
         groups = [file.read_row_group(n, needed) for n in range(file.num_row_groups)]
 
     vocabularies = [_vocabularies(group, columns) for group in groups]
-    none = pl.DataFrame(schema={"key": pl.String, "occurs": pl.Boolean, "name": pl.String})
-    items = pl.concat([none, *(one for own in vocabularies for one in own.values())])
-    items = items.filter("occurs").drop("occurs").unique("key")
+    none = pl.DataFrame(schema={"key": pl.String, "name": pl.String})
+    items = pl.concat([none, *(one for own in vocabularies for one in own.values())]).unique("key")
     items = items[natural_order(items["key"])]
     parts = [
         Table(columns, {c.name: _values(group, c, own.get(c.name), items) for c in stored(columns)})
@@ -166,29 +144,25 @@ def _flat(group: pa.Table, name: str) -> pa.Array:
 
 
 def _vocabularies(group: pa.Table, columns: Columns) -> dict[str, pl.DataFrame]:
-    """For each column of items, the key and name of each entry of its dictionary in this row group.
-
-    Only an entry that `occurs` in the group has the right name.
-    """
+    """For each column of items, the key and name of each entry of its dictionary in this row group."""
     named = {column.source: column.name for column in columns if column.is_text and column.source}
     found = {}
     for name in (column.name for column in columns if column.holds_items):
         keys = _flat(group, name)
-        places = np.full(len(keys.dictionary), -1)
-        places[_integers(keys.indices)] = np.arange(len(keys))
         names: pl.Expr | pl.Series = pl.lit(None, pl.String)
         if name in named:
-            names = pl.Series(_flat(group, named[name]).take(to_arrow(places.clip(0))).dictionary_decode())
-        entries = pl.DataFrame({"key": pl.Series(keys.dictionary), "occurs": places >= 0})
-        found[name] = entries.with_columns(name=names)
+            places = np.zeros(len(keys.dictionary), np.int64)
+            places[_integers(keys.indices)] = np.arange(len(keys))
+            names = pl.Series(_flat(group, named[name]).take(to_arrow(places)).dictionary_decode())
+        found[name] = pl.DataFrame({"key": pl.Series(keys.dictionary)}).with_columns(name=names)
     return found
 
 
 def _values(group: pa.Table, column: Column, vocabulary: pl.DataFrame | None, items: pl.DataFrame) -> Values:
     cells = group[column.name].combine_chunks()
     if vocabulary is not None:
-        ids = vocabulary.join(items.with_row_index("id"), on="key", how="left", maintain_order="left")["id"]
-        flat = ids.fill_null(0).cast(pl.Int32).to_numpy().take(_integers(_flat(group, column.name).indices))
+        ids = vocabulary.join(items.with_row_index("id"), on="key", maintain_order="left")["id"]
+        flat = ids.cast(pl.Int32).to_numpy().take(_integers(_flat(group, column.name).indices))
     elif column.role == "group":
         flat = pl.Series(cells.dictionary_decode()).cast(pl.Enum(column.groups)).to_physical().to_numpy()
         flat = flat.astype(column.dtype)

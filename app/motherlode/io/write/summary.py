@@ -7,7 +7,7 @@ from typing import Any
 from motherlode.core.control import StopReason
 from motherlode.core.messages import Message
 from motherlode.core.scope import Scope
-from motherlode.core.table import Columns, Ranking
+from motherlode.core.table import Columns
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,6 @@ class Summary:
     notes: Sequence[Message] = ()
     scope: Scope | None = None
     """For a workbook, where it is known."""
-    ranking: Ranking | None = None
-    """Where the rows come from. Parquet plans its row groups by what that knows of them."""
 
     def to_json(self) -> dict[str, Any]:
         return {

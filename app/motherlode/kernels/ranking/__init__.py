@@ -2,7 +2,6 @@
 
 import threading
 
-from motherlode.core.arrays import Int64s
 from motherlode.core.itemsets import ITEMSET_COLUMNS, Itemsets, Measure
 from motherlode.core.parallel_chunks import THREADS, map_at_once
 from motherlode.kernels.ranking.order import Order
@@ -30,13 +29,6 @@ class PackedRanking:
     def longest(self) -> int:
         with self._sorting:
             return self._sorted().longest
-
-    @property
-    def used_items(self) -> Int64s | None:
-        """The ids that occur, ascending. Sorting finds them, but counts in any itemsets beyond `keep`."""
-        with self._sorting:
-            order = self._sorted()
-            return order.used_items if self._count == sum(map(len, self._parts)) else None
 
     def slice(self, start: int, stop: int) -> Itemsets:
         with self._sorting:

@@ -58,7 +58,6 @@ class Order:
         sorting.best, sorting.used = max(bests), int(self._number.sum())
         self.longest: int = max(lengths)
         bit_words = sorting.used // keys.ITEMS_PER_WORD + 1
-        self.used_items = np.flatnonzero(self._number)
         self._number[:] = self._number.cumsum() - 1
         self._scratch = [np.empty(self.longest + PADDING, np.int32) for _ in range(2)]
         sorting.loose, sorting.sorted = map(address, self._scratch)
