@@ -150,12 +150,14 @@ def test_tall_dense_nodes(tiny_slices, seed, threads, slices):
     check(outcome, *problem)
 
 
-@pytest.mark.parametrize("max_length", [7, 8, 9, 10])
-def test_the_best_few_of_a_row_bound_it_across_two_vectors(max_length):
+@pytest.mark.parametrize("max_length", [7, 8, 9, 10, 15, 16, 17, 18])
+def test_the_best_few_of_a_row_bound_it_at_any_length(max_length):
+    """No two baskets share an item, so the best itemset is the best items of one."""
     draw = random.Random(max_length)
-    rows = [{str(n): draw.randint(-3, 30) for n in range(row, row + 11)} for row in range(0, 120, 8)] * 2
-    spec = {"measure": "utility", "top_k": 20, "max_length": max_length}
-    check(solve(dataset(rows), Spec(**spec)), rows, {}, {}, spec)
+    rows = [{f"{row}-{n}": draw.randint(1, 1000) for n in range(22)} for row in range(12)]
+    best = max(sum(sorted(row.values())[-max_length:]) for row in rows)
+    outcome = solve(dataset(rows), Spec(measure="utility", min_utility=best, max_length=max_length))
+    assert set(outcome.ranking.slice(0, 99).utility.tolist()) == {best}
 
 
 @pytest.mark.parametrize("value", [2**58, 2**60, -(2**60)])

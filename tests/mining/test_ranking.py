@@ -12,6 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from motherlode.analyses.solver import solve
+from motherlode.analyses.spec import Spec
 from motherlode.core.arrays import offsets_of
 from motherlode.core.checkpoints import supervised_by
 from motherlode.core.errors import LimitError
@@ -20,6 +22,7 @@ from motherlode.core.table import chunks
 from motherlode.kernels import ranking as rankings
 from motherlode.kernels.ranking import PackedRanking, order, packed, rank
 from motherlode.kernels.ranking.records import SHELF_SIZE
+from tests.baskets import dataset
 
 
 def as_rows(itemsets):
@@ -157,3 +160,12 @@ def test_too_many_items_to_hold_is_an_error_for_the_user(monkeypatch):
 @given(st.lists(st.integers(-9, 9), max_size=30))
 def test_repeats_are_found_even_where_values_share_their_high_bits(values):
     assert packed._firsts(np.array(values, np.int64)).tolist() == sorted(map(values.index, set(values)))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_sorting_takes_no_more_threads_than_the_spec_allows(threads):
+    data = dataset([{str(n): n + 1 for n in range(8)}])
+    ranking = solve(data, Spec(min_utility=1, threads=threads)).ranking
+    with sorting_on(4), patch.object(rankings, "Order", wraps=order.Order) as made:
+        assert len(ranking.slice(0, 999)) == 255
+    assert made.call_args.args[2] == threads

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
+from motherlode.core.checkpoints import checkpoint
 from motherlode.core.cores import available_cores
 
 T = TypeVar("T")
@@ -17,10 +18,15 @@ _WORTH_A_THREAD = 8192
 
 def map_at_once(work: Callable[[Part], T], parts: Sequence[Part], threads: int) -> list[T]:
     """`work` on each part. Even after a failure or Ctrl-C, none is left half done."""
-    if threads == 1:
-        return list(map(work, parts))
     with ThreadPoolExecutor(threads, "motherlode-parts") as pool:
-        return list(pool.map(work, parts))
+        done = []
+        try:
+            for result in map(work, parts) if threads == 1 else pool.map(work, parts):
+                checkpoint()
+                done.append(result)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return done
 
 
 def map_ahead(work: Callable[[Chunk], T], chunks: Iterable[Chunk], threads: int = THREADS) -> Iterator[T]:

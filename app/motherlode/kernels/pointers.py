@@ -100,6 +100,22 @@ class Struct(ctypes.Structure):
             setattr(made, name, value)
         return made
 
+    def carve(self, **counts: int) -> None:
+        """After `of`, point each of these fields to so many uninitialised elements. Call it once.
+
+        They share one block, which the system can give in large pages. Small pages cost a short search a
+        tenth of its time.
+        """
+        hints = hints_of(type(self))
+        sizes = {name: count * dtype_of(hints[name]).itemsize for name, count in counts.items()}
+        block = np.empty(sum(sizes.values()) + _LINE * len(sizes), np.uint8)
+        base, start, self.held.carved = block.ctypes.data, 0, []
+        for name, size in sizes.items():
+            start += -(base + start) % _LINE
+            self.held.carved.append(part := block[start : start + size])
+            setattr(self, name, address(part) if CHECKED else base + start)
+            start += size
+
 
 Target = TypeVar("Target", bound=Pointer[Any] | Struct)
 StructClass = TypeVar("StructClass", bound=type[Struct])
@@ -124,22 +140,6 @@ def dtype_of(target: Any) -> np.dtype[Any]:
     """That of an array that a `target` can point into."""
     dtype: np.dtype[Any] = np.dtype(target if issubclass(target, Struct) else target.dtype)
     return dtype
-
-
-def carve(owner: type[Struct], **counts: int) -> dict[str, NDArray[Any]]:
-    """Uninitialised arrays of these lengths, for the pointer fields of these names.
-
-    They share one block, which the system can give in large pages. Small pages cost a short search a tenth
-    of its time.
-    """
-    dtypes = {name: dtype_of(hints_of(owner)[name]) for name in counts}
-    sizes = {name: -(-counts[name] * dtypes[name].itemsize // _LINE) * _LINE for name in counts}
-    block, arrays = np.empty(sum(sizes.values()) + _LINE, np.uint8), {}
-    start = -block.ctypes.data % _LINE
-    for name, size in sizes.items():
-        arrays[name] = np.ndarray(counts[name], dtypes[name], block.data, start)
-        start += size
-    return arrays
 
 
 def _can_point(target: Any, memory: NDArray[Any] | Struct) -> bool:

@@ -16,8 +16,10 @@ class PackedRanking:
 
     columns = ITEMSET_COLUMNS
 
-    def __init__(self, parts: list[PackedItemsets], measure: Measure, keep: int) -> None:
-        self._parts, self._measure = parts, measure
+    def __init__(
+        self, parts: list[PackedItemsets], measure: Measure, keep: int, threads: int | None = None
+    ) -> None:
+        self._parts, self._measure, self._threads = parts, measure, threads
         self._count = min(keep, sum(map(len, parts)))
         self._order: Order | None = None
         self._sorting = threading.Lock()
@@ -42,14 +44,16 @@ class PackedRanking:
             found = sum(map(len, self._parts))
             if found <= len(self._parts) * SHELF_SIZE:  # Half-empty shelves would take bits from the keys.
                 self._parts = [PackedItemsets.join(self._parts)]
-            threads = THREADS if found >= _WORTH_THREADS else 1
+            threads = min(self._threads or THREADS, THREADS) if found >= _WORTH_THREADS else 1
             largest_first = sorted(self._parts, key=len, reverse=True)
             self._parts = map_at_once(PackedItemsets.with_sorted_groups, largest_first, threads)
             self._order = Order(self._parts, self._measure, threads)
         return self._order
 
-    def __reduce__(self) -> tuple[type["PackedRanking"], tuple[list[PackedItemsets], Measure, int]]:
-        return PackedRanking, (self._parts, self._measure, self._count)
+    def __reduce__(
+        self,
+    ) -> tuple[type["PackedRanking"], tuple[list[PackedItemsets], Measure, int, int | None]]:
+        return PackedRanking, (self._parts, self._measure, self._count, self._threads)
 
 
 def rank(itemsets: Itemsets, measure: Measure, keep: int) -> PackedRanking:

@@ -4,6 +4,7 @@ Deep in the search of a long transaction, every row holds every column. A child 
 only in having fewer columns and higher prefixes, so the prefixes are all that it keeps.
 """
 
+from motherlode.analyses.itemsets.exact.fetching import transaction_of
 from motherlode.analyses.itemsets.exact.node_memory import has_room
 from motherlode.analyses.itemsets.exact.path import judge_path
 from motherlode.analyses.itemsets.exact.qualifying import extension_need
@@ -90,7 +91,7 @@ def _draft_rows(search: Search, node: Node, column: int) -> int:
     draft, utility = search.draft, 0
     for r in range(node.row_count):
         lent, start = node.holdings[node.starts[column] + r], r * column
-        draft.transactions[r], draft.mosts[r] = node.columns[lent.start + HEADER], _most(node, lent, r)
+        draft.transactions[r], draft.mosts[r] = transaction_of(node, lent), _most(node, lent, r)
         draft.prefixes[r], draft.offsets[r + 1] = node.prefixes[r] + node.values[lent.stop], start + column
         utility += draft.prefixes[r]
         copy(node.items, column, draft.items + start)

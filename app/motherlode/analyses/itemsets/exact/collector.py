@@ -38,7 +38,7 @@ class Collector:
         """The finds so far, with those that have been dropped."""
         self.expects_repeats = False
         """Whether `add` may bring an itemset that is here already."""
-        self._keep = problem.keep
+        self._keep, self._threads = problem.keep, problem.spec.threads
         self._parts: list[PackedItemsets] = []
         self._lock = threading.Lock()
         self._trims = 0
@@ -72,7 +72,7 @@ class Collector:
     def ranking(self) -> PackedRanking:
         if self.expects_repeats:
             self._drop_repeats(for_proof=True)
-        return PackedRanking(self._parts, self.measure, self._keep)
+        return PackedRanking(self._parts, self.measure, self._keep, self._threads)
 
     def bar_at(self, place: int) -> Bar:
         """The find that ranks at `place`, counting from 0."""

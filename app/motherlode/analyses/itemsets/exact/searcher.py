@@ -21,7 +21,7 @@ from motherlode.analyses.itemsets.exact.state import (
 from motherlode.analyses.itemsets.exact.tasks import Branches, Root, Task, pending_count, take_branches
 from motherlode.analyses.search.tasks import DEPTHS_THAT_MATTER, FINISHED, NEEDS_MEMORY, OUTPUT_FULL
 from motherlode.core.arrays import Int32s
-from motherlode.kernels.pointers import address, carve
+from motherlode.kernels.pointers import Ids, address, view
 from motherlode.kernels.ranking.packed import RECORD, PackedItemsets
 from motherlode.kernels.ranking.records import GROUP_HEADER
 
@@ -53,17 +53,12 @@ class UtilitySearcher:
         self._output = Output()
         entries = len(data.item_ids) + state.ENTRY_PADDING
         self._whole = stretches.new_stretch(items)
-        self._draft = Draft.of(
-            stretches=self._whole,
-            stretch_count=1,
-            **carve(
-                Draft,
-                **dict.fromkeys(("offsets", "transactions", "prefixes", "mosts"), rows),
-                **dict.fromkeys(("items", "values", "row_numbers", "scratch"), entries),
-                live=items,
-            ),
+        self._draft = Draft.of(stretches=self._whole, stretch_count=1)
+        self._draft.carve(
+            **dict.fromkeys(("offsets", "transactions", "prefixes", "mosts"), rows),
+            **dict.fromkeys(("items", "values", "row_numbers", "kept"), entries),
+            live=items,
         )
-        self._draft.held.offsets[0] = 0
         by_item = ("column_of", "spare_ids", "more_ids", "spare_words", "more_words")
         self._search = Search.of(
             draft=self._draft,
@@ -81,13 +76,13 @@ class UtilitySearcher:
             tallies=np.zeros(items, np.int64),
             is_live=np.zeros(items, np.uint8),
             merge_table=np.zeros(1 << min(rows.bit_length() + 3, state.MERGE_TABLE_BITS), np.int32),
-            **carve(
-                Search,
-                **dict.fromkeys(by_item, items),
-                **dict.fromkeys(("selected", "picks", "transactions", "row_words", "more_row_words"), rows),
-                column_sums=state.MAX_DENSE_COLUMNS + 1,
-            ),
         )
+        self._search.carve(
+            **dict.fromkeys(by_item, items),
+            **dict.fromkeys(("selected", "picks", "transactions", "row_words", "more_row_words"), rows),
+            column_sums=state.MAX_DENSE_COLUMNS + 1,
+        )
+        view(self._draft.offsets, 1, Ids)[0] = 0
         self._search.nodes = address(self._nodes)
         self._adopt_bar()
         self._task: Task = Root([], 0.0)

@@ -18,7 +18,10 @@ def sift(search: Search, stretch: Stretch) -> None:
 
 @step
 def drop_short_rows(search: Search, stretch: Stretch, shortest: int) -> None:
-    """Drop the rows that have fewer than `shortest` entries, and take them off their items' supports."""
+    """Drop the rows that have fewer than `shortest` entries, and take them off their items' supports.
+
+    The first stretch's supports are those that the others are sifting by. One that they need stays above 0.
+    """
     draft, start, size = search.draft, stretch.first_entry, stretch.first_entry
     items, values, row_numbers = draft.items, draft.values, draft.row_numbers
     for r in range(stretch.first, stretch.stop):
@@ -40,12 +43,9 @@ def _close_up_rows(search: Search, stretch: Stretch, entry_stop: int) -> None:
     if entry_stop == stretch.entry_stop:
         return
     draft, origins, before = search.draft, search.selected, 0
-    transactions, prefixes, mosts = draft.transactions, draft.prefixes, draft.mosts
     stop = renumber_rows(draft, stretch.first, stretch.first_entry, entry_stop, origins)
     for r in range(stretch.first, stop):
-        prefix, after = prefixes[origins[r]], mosts[r]
-        transactions[r], prefixes[r] = transactions[origins[r]], prefix
-        mosts[r], before = max(prefix + after - before, 0), after
+        before = finish_row(draft, r, draft.transactions[origins[r]], draft.prefixes[origins[r]], before)
     stretch.stop, stretch.entry_stop = stop, entry_stop
 
 
@@ -53,8 +53,8 @@ def _close_up_rows(search: Search, stretch: Stretch, entry_stop: int) -> None:
 def renumber_rows(draft: Draft, first: int, first_entry: int, entry_stop: int, origins: Ids) -> int:
     """Number the rows of a range of entries from `first` on, without gaps. Returns the next number.
 
-    Each row's old number goes to `origins`. The caller gives the rows their transactions, prefixes and
-    `mosts`, in which it finds the positive values summed from the first row to the end of each.
+    Each row's old number goes to `origins`. Until `finish_row`, its `most` is the sum of the positive values
+    from the first row to its own end.
     """
     values, row_numbers, stops, mosts = draft.values, draft.row_numbers, draft.offsets + 1, draft.mosts
     r, last, total = first - 1, -1, 0
@@ -63,6 +63,18 @@ def renumber_rows(draft: Draft, first: int, first_entry: int, entry_stop: int, o
         r, last, total = r + (origin != last), origin, total + max(values[n], 0)
         row_numbers[n], origins[r], stops[r], mosts[r] = r, origin, n + 1, total
     return r + 1
+
+
+@inline
+def finish_row(draft: Draft, r: int, transaction: int, prefix: int, before: int) -> int:
+    """`before` is what this returned for the row before, or else 0."""
+    after = draft.mosts[r]
+    draft.transactions[r], draft.prefixes[r], draft.mosts[r] = (
+        transaction,
+        prefix,
+        max(prefix + after - before, 0),
+    )
+    return after
 
 
 @step

@@ -3,8 +3,8 @@
 The search walks a tree. A node stands for an itemset, the *path*, and holds the rows (transactions) that
 contain it, cut down to the *columns*: the items that may still be added. Columns are numbered from the
 most promising. The branch on column c adds c to the path and keeps the columns below c, so every itemset
-is met once. A node never changes after it is built, but for its list of pending branches, which is why
-threads can share it.
+is met once. A node never changes after it is built, but for what it notes of its pending branches, which is
+why threads can share it.
 
 In every kind of row, `prefix` is the utility of the path there, and `most` adds the positive utilities of
 the columns, or of as many as `max_length` allows: no itemset of the subtree is worth more in that row.
@@ -97,7 +97,8 @@ class Stretch(Struct):
     item_sums: ItemSums
     stakes: Stake
     filings: Filing
-    scratch: Words
+    marks: Words
+    """A bit set of the columns, and then a count for each of its words."""
 
 
 @struct
@@ -111,10 +112,11 @@ class Draft(Struct):
     items: Ids
     values: Words
     row_numbers: Ids
-    scratch: Ids
     entry_count: int
     summed_count: int
     """How many there were when the bounds were last summed."""
+    kept: Ids
+    """Scratch, by entry."""
 
     # The rows. Row r's entries are those from `offsets[r]` to before `offsets[r + 1]`.
     offsets: Ids

@@ -23,7 +23,7 @@ def new_stretch(items: int) -> Stretch:
         item_sums=np.zeros(items, dtype_of(ItemSums)),
         stakes=np.empty(items, dtype_of(Stake)),
         filings=np.empty(items, dtype_of(Filing)),
-        scratch=np.empty(items // 32 + 2, np.int64),
+        marks=np.empty(items // 32 + 2, np.int64),
     )
 
 

@@ -91,7 +91,7 @@ def arrange(search: Search, stretch: Stretch) -> None:
             to = start + r + rank_of(columns[n], columns + start, length)
             to_columns[to], to_values[to], n = columns[n], values[n], n + 1
         else:
-            _arrange_long(search, r, stretch.scratch, mark_count)
+            _arrange_long(search, r, stretch.marks, mark_count)
             n += length
 
 
