@@ -17,12 +17,8 @@ def start_root(search: Search) -> None:
 
     One that is too short, or lacks a wanted category, holds no itemset that qualifies, and is left out.
     """
-    draft, demands, offsets, items = (
-        search.draft,
-        search.demands,
-        search.original.offsets,
-        search.original.item_ids,
-    )
+    draft, demands = search.draft, search.demands
+    offsets, items = search.original.offsets, search.original.item_ids
     length, count, size, utility = draft.length, 0, 0, 0
     for transaction in range(demands.transaction_count):
         start, stop = offsets[transaction], offsets[transaction + 1]
@@ -56,13 +52,11 @@ def tally(search: Search, stretch: Stretch) -> None:
     draft, root_rank, item_sums = search.draft, search.root_rank, stretch.item_sums
     offsets, items, values = search.original.offsets, search.original.item_ids, search.utilities
     for r in range(stretch.first, stretch.stop):
-        start, stop, most = (
-            offsets[draft.transactions[r]],
-            offsets[draft.transactions[r] + 1],
-            draft.prefixes[r],
-        )
-        for line in range(start, stop):
-            most += max(values[line] & -(root_rank[items[line]] >= 0), 0)
+        transaction, most = draft.transactions[r], draft.prefixes[r]
+        start, stop = offsets[transaction], offsets[transaction + 1]
+        if search.demands.needs_utility:
+            for line in range(start, stop):
+                most += max(values[line] & -(root_rank[items[line]] >= 0), 0)
         for line in range(start, stop):
             add_row(item_sums[items[line]], max(most, 0))
 
