@@ -14,7 +14,7 @@ Bar = TypeVar("Bar")
 
 
 class BestCollector(ABC, Generic[Part, Bar]):
-    """Keeps the best `keep` of the parts that it is given. No find may come twice."""
+    """Keeps the best `keep` of the parts it is given. A find may come twice only if `_best` drops repeats."""
 
     def __init__(self, keep: int, bar: Bar) -> None:
         self.bar = bar
