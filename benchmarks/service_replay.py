@@ -29,6 +29,13 @@ from motherlode.server.settings import Settings
 from motherlode.server.store import cluster
 from motherlode.server.store.database import Database
 
+# Which locks on a row conflict in PostgreSQL. Here they are granted in turn, as `store.jobs` sees to there.
+_WAITS_FOR = {
+    "KEY SHARE": ("UPDATE",),
+    "NO KEY UPDATE": ("NO KEY UPDATE", "UPDATE"),
+    "UPDATE": ("KEY SHARE", "NO KEY UPDATE", "UPDATE"),
+}
+
 
 class Worker(threading.Thread):
     def __init__(self, replay: "Replay", slot: Slot) -> None:
@@ -36,7 +43,8 @@ class Worker(threading.Thread):
         self.replay, self.slot, self.turn = replay, slot, SimpleQueue[float]()
         self.offset = 0.0
         """Its clock less the real one, while it runs."""
-        self.has_lock, self.asked_at = False, 0.0
+        self.locks: set[str] = set()
+        self.asked_at = 0.0
         self._tended: Attempt | None = None
         self._tend_at = 0.0
 
@@ -90,7 +98,7 @@ class Replay:
         self.delivery, self.job = delivery, ""
         self.messages, self.ended = 0, threading.Event()
         self.is_over = self.has_failed = False
-        self.locked_seconds = self._lock_free_at = self._locked_at = 0.0
+        self._free_at = dict.fromkeys(_WAITS_FOR, 0.0)
         self._due: list[tuple[float, int, Worker]] = []
         self._order = itertools.count()
         self._broker = CeleryQueue(settings)
@@ -130,7 +138,7 @@ class Replay:
             for worker in workers:
                 cluster.sign_off(connection, worker.slot.pool.worker, 0)
         database.engine.dispose()
-        return self._lock_free_at
+        return max(self._free_at.values())
 
     def publish(self, job_id: str, *, urgent: bool) -> None:
         self._broker.publish(job_id, urgent=urgent)  # Nobody reads it: this is for what it costs.
@@ -167,18 +175,28 @@ class Replay:
             with Database.write(self.service.database) as connection:
                 yield connection
         finally:
-            if worker.has_lock:
-                worker.has_lock, self._lock_free_at = False, worker.now
-                self.locked_seconds += self._lock_free_at - self._locked_at
+            while worker.locks:
+                lock = worker.locks.pop()
+                self._free_at[lock] = max(self._free_at[lock], worker.now)
 
     def _before_statement(self, *_: Any) -> None:
         _worker().asked_at = _worker().now
 
     def _after_statement(self, _connection: Any, cursor: Any, statement: str, *_: Any) -> None:
-        locks = statement.startswith("UPDATE jobs") or statement.endswith(("FOR UPDATE", "FOR NO KEY UPDATE"))
-        if locks and cursor.rowcount and not (worker := _worker()).has_lock:
-            worker.has_lock, self._locked_at = True, max(self._lock_free_at, worker.asked_at)
-            worker.offset += self._locked_at - worker.asked_at
+        worker, lock = _worker(), _lock_taken_by(statement)
+        if lock is None or not cursor.rowcount or lock in worker.locks:
+            return
+        worker.locks.add(lock)
+        if (wait := max(self._free_at[other] for other in _WAITS_FOR[lock]) - worker.asked_at) > 0:
+            second_try = worker.now - worker.asked_at if statement.endswith("SKIP LOCKED") else 0
+            worker.offset += wait + second_try
+
+
+def _lock_taken_by(statement: str) -> str | None:
+    if statement.startswith("UPDATE jobs"):
+        return "NO KEY UPDATE"
+    lock = statement.removesuffix(" SKIP LOCKED").rpartition(" FOR ")[2]
+    return lock if lock in _WAITS_FOR else None
 
 
 def _worker() -> Worker:

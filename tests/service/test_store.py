@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -28,17 +29,21 @@ from motherlode.server.usecases import datasets as dataset_service
 from motherlode.server.usecases import jobs as job_service
 from tests import baskets
 from tests.results import unfamiliar
-from tests.servers import eventually
+from tests.servers import PgBouncer, eventually
 from tests.service.data import BASKETS
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def service(request, tmp_path):
-    url = request.getfixturevalue("celery").postgres.new_database() if request.param == "postgresql" else None
-    service = Service(Settings(data_dir=tmp_path, database_url=url), NoQueue())
-    migrate(service.database)
-    yield service
-    service.database.engine.dispose()
+    with ExitStack() as stack:
+        server = None if request.param == "sqlite" else request.getfixturevalue("celery").postgres
+        if request.param == "pgbouncer":
+            server = stack.enter_context(PgBouncer(tmp_path, server))
+        url = server.new_database() if server else None
+        service = Service(Settings(data_dir=tmp_path, database_url=url), NoQueue())
+        migrate(service.database)
+        yield service
+        service.database.engine.dispose()
 
 
 @pytest.fixture
@@ -216,13 +221,14 @@ def test_a_job_that_has_ended_gets_no_merge(service, job):
     assert count(service, tables.shards) == 0
 
 
+def waiters(service):
+    with service.database.read() as connection:
+        return connection.exec_driver_sql("SELECT count(*) FROM pg_locks WHERE NOT granted").scalar_one()
+
+
 @pytest.mark.parametrize("service", ["postgresql"], indirect=True)
 @pytest.mark.parametrize("other", ["completes", "cancels", "releases"])
 def test_only_whoever_changes_others_shards_waits_for_a_shard_to_be_completed(service, job, other):
-    def is_waiting():
-        with service.database.read() as connection:
-            return connection.exec_driver_sql("SELECT 1 FROM pg_locks WHERE NOT granted").first()
-
     split(service, claim(service, job), 2)
     lease, sibling = claim(service, job), claim(service, job)
     act, expected = {
@@ -233,10 +239,55 @@ def test_only_whoever_changes_others_shards_waits_for_a_shard_to_be_completed(se
     with ThreadPoolExecutor(1) as meanwhile, service.database.write() as connection:
         complete(connection, lease, 2)
         acting = meanwhile.submit(act)
-        eventually(acting.done if other == "completes" else is_waiting, "the other to end or to wait")
+        eventually(acting.done if other == "completes" else lambda: waiters(service), "it to end or to wait")
     acting.result()
     with service.database.read() as connection:
         assert sorted(connection.scalars(select(tables.shards.c.state))) == expected
+
+
+@pytest.mark.parametrize("service", ["postgresql", "pgbouncer"], indirect=True)
+@pytest.mark.parametrize("other", ["cancels", "deletes", "releases"])
+def test_a_later_completion_does_not_overtake_whoever_waits_for_the_job(service, job, other):
+    def overtakes():
+        with suppress(shards.LeaseLostError), service.database.write() as connection:
+            complete(connection, later, 0)
+            return True
+        return False
+
+    split(service, claim(service, job), 2)
+    first, later = claim(service, job), claim(service, job)
+    act = {
+        "cancels": lambda: job_service.cancel(service, "default", job.id),
+        "deletes": lambda: job_service.delete(service, "default", job.id),
+        "releases": lambda: release(service, later, "lost"),
+    }[other]
+    with ThreadPoolExecutor(2) as meanwhile, service.database.write() as connection:
+        complete(connection, first, 0)
+        acting = meanwhile.submit(act)
+        eventually(lambda: waiters(service), "the other to wait")
+        overtaking = meanwhile.submit(overtakes)
+        eventually(lambda: overtaking.done() or waiters(service) == 2, "the later one to end or to wait")
+    acting.result()
+    assert not overtaking.result()
+
+
+@pytest.mark.parametrize("service", ["postgresql"], indirect=True)
+def test_ending_a_job_that_nobody_holds_takes_no_room_in_the_table_of_locks(service, job):
+    with service.database.write() as connection:
+        assert jobs.end(connection, job.id, "cancelled")
+        held = connection.exec_driver_sql("SELECT locktype FROM pg_locks WHERE pid = pg_backend_pid()")
+        assert "advisory" not in held.scalars().all()
+
+
+@pytest.mark.parametrize("service", ["postgresql"], indirect=True)
+def test_whoever_has_a_job_alone_can_end_it_while_a_completion_waits(service, job):
+    lease = claim(service, job)
+    with ThreadPoolExecutor(1) as meanwhile, service.database.write() as connection:
+        jobs.lock(connection, job.id, jobs.ALONE)
+        completing = meanwhile.submit(split, service, lease, 0)
+        eventually(lambda: waiters(service), "the completion to wait")
+        assert jobs.end(connection, job.id, "cancelled")
+    assert isinstance(completing.exception(), shards.LeaseLostError)
 
 
 def test_a_clock_that_was_stopped_just_as_a_shard_was_claimed_runs_again(service, job):

@@ -3,7 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, bindparam, delete, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Text,
+    bindparam,
+    delete,
+    func,
+    insert,
+    literal_column,
+    select,
+    update,
+)
 
 from motherlode.core.messages import Message
 from motherlode.server.store import blobs, experiments
@@ -16,13 +28,19 @@ _COUNT_ACTIVE = select(func.count()).where(
     (jobs.c.status == ACTIVE[0]) | (jobs.c.status == ACTIVE[1]), jobs.c.owner == bindparam("owner")
 )
 _ROW = select(jobs.c.id).where(jobs.c.id == bindparam("job"))
-# Locks on a job's row. Whoever takes one does so before touching any of its shards.
-SHARED = _ROW.with_for_update(read=True, key_share=True)
+# PostgreSQL lets new sharers of a row pass whoever waits for it, without end. An advisory lock is granted in
+# turn, so one stands before the row as a gate. Nobody who holds the row may ask for its gate.
+_GATE = func.hashtextextended(bindparam("job", type_=Text), literal_column("0"))
+_SHARE_GATE = _ROW.where(func.pg_advisory_xact_lock_shared(_GATE).is_not(None))
+_SHUT_GATE = _ROW.where(func.pg_advisory_xact_lock(_GATE).is_not(None))
+
+# Locks on a job's row, each as the statements to try until one gets it. Take one before touching any shard.
+SHARED = (_SHARE_GATE.with_for_update(read=True, key_share=True),)
 """To change one's own shard and add others. It conflicts only with ALONE."""
-TO_WRITE = _ROW.with_for_update(key_share=True)
+TO_WRITE = (_ROW.with_for_update(key_share=True),)
 """To change the row."""
-ALONE = _ROW.with_for_update()
-"""To change others' shards."""
+ALONE = (_ROW.with_for_update(skip_locked=True), _SHUT_GATE.with_for_update())
+"""To change others' shards. A free row's gate stays open: thousands shut would fill the table of locks."""
 _END = (
     update(jobs)
     .where(jobs.c.id == bindparam("job"), jobs.c.finished_at.is_(None))
@@ -61,9 +79,12 @@ def error_of(code: str, reason: Message, field: str | None = None) -> dict[str, 
     return {"code": code, "detail": str(reason), "field": field, "reason": reason.to_json()}
 
 
-def lock(connection: Connection, job_id: str, how: Executable) -> None:
-    if connection.dialect.name != "sqlite":  # where the transaction holds the only lock already
-        connection.execute(how, {"job": job_id})
+def lock(connection: Connection, job_id: str, how: Sequence[Executable]) -> None:
+    if connection.dialect.name == "sqlite":  # where the transaction holds the only lock already
+        return
+    for statement in how:
+        if connection.execute(statement, {"job": job_id}).first():
+            return
 
 
 def end(connection: Connection, job_id: str, status: str, **values: Any) -> Sequence[Record]:
