@@ -8,24 +8,27 @@ from motherlode.analyses.itemsets.exact.narrowing import narrow, narrower_column
 from motherlode.analyses.itemsets.exact.node_memory import has_room
 from motherlode.analyses.itemsets.exact.output import report_columns
 from motherlode.analyses.itemsets.exact.qualifying import extension_need, qualifies
-from motherlode.analyses.itemsets.exact.state import MAX_FREE_COLUMNS, NEVER, SWEPT_COLUMNS, Node, Search
+from motherlode.analyses.itemsets.exact.state import (
+    MAX_FREE_COLUMNS,
+    NEVER,
+    SWEPT_COLUMNS,
+    Node,
+    Pick,
+    Search,
+)
 from motherlode.analyses.itemsets.exact.sweep import sweep
 from motherlode.kernels.jit import inline, step
 from motherlode.kernels.vectors import (
-    ID_LANES,
     LANES,
     at_least,
     bit_length,
     count_bits,
-    halves_at_least,
     load,
     lowest_bit,
     positive,
     splat,
-    splat_halves,
     store,
     where,
-    where_halves,
 )
 
 
@@ -125,24 +128,22 @@ def _pick_rows(search: Search, node: Node, column: int, count: int) -> tuple[int
 @inline
 def _worth_keeping(search: Search, count: int, columns: int, need: int) -> int:
     """Those of `columns` whose rows could give enough utility and support."""
-    picks, min_support = search.picks, search.demands.min_support
     if need > 0:
-        enough = 0
-        for start in range(0, bit_length(columns), LANES):
-            bounds = splat(0)
-            for n in range(count):
-                bounds += where(picks[n].mask >> start, splat(picks[n].most))
-            enough |= at_least(bounds, splat(need)) << start
-        columns &= enough
-    if need <= 0 or min_support > 1:
-        enough = 0
-        for start in range(0, bit_length(columns), ID_LANES):
-            supports = splat(0)
-            for n in range(count):
-                supports += where_halves(picks[n].mask >> start, splat_halves(picks[n].support))
-            enough |= halves_at_least(supports, splat_halves(min_support)) << start
-        columns &= enough
+        columns = _reaching(search.picks, count, columns, need, False)
+    if need <= 0 or search.demands.min_support > 1:
+        columns = _reaching(search.picks, count, columns, search.demands.min_support, True)
     return columns
+
+
+@inline
+def _reaching(picks: Pick, count: int, columns: int, least: int, by_support: bool) -> int:
+    enough = 0
+    for start in range(0, bit_length(columns), LANES):
+        sums = splat(0)
+        for n in range(count):
+            sums += where(picks[n].mask >> start, splat(picks[n].support if by_support else picks[n].most))
+        enough |= at_least(sums, splat(least)) << start
+    return enough & columns
 
 
 @inline
