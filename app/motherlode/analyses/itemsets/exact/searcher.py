@@ -34,6 +34,8 @@ _AFTER_PRUNING = (
     state.TO_SETTLE,
     state.TO_ARRANGE,
     state.TO_FILE,
+    state.TO_MERGE,
+    state.TO_FILL,
     state.TO_PUSH,
 )
 
@@ -52,7 +54,7 @@ class UtilitySearcher:
         self._memory: list[NDArray[Any] | None] = [None] * len(self._nodes)
         self._output = Output()
         entries = len(data.item_ids) + state.ENTRY_PADDING
-        self._whole = stretches.new_stretch(items)
+        self._whole = stretches.new_stretch(items, rows)
         self._draft = Draft.of(stretches=self._whole, stretch_count=1)
         self._draft.carve(
             **dict.fromkeys(("offsets", "transactions", "prefixes", "mosts"), rows),
@@ -75,7 +77,7 @@ class UtilitySearcher:
             census=np.zeros(items * given.problem.spec.closed, self._whole.held.item_sums.dtype),
             tallies=np.zeros(items, np.int64),
             is_live=np.zeros(items, np.uint8),
-            merge_table=np.zeros(1 << min(rows.bit_length() + 3, state.MERGE_TABLE_BITS), np.int32),
+            merge_table=self._whole.held.merge_table,
         )
         self._search.carve(
             **dict.fromkeys(by_item, items),

@@ -2,7 +2,7 @@
 
 from motherlode.analyses.itemsets.exact.borrowed import borrow, may_borrow, take_parent_order
 from motherlode.analyses.itemsets.exact.closure import closure_exceeds
-from motherlode.analyses.itemsets.exact.dense_build import build_dense
+from motherlode.analyses.itemsets.exact.dense_fill import lay_out_dense
 from motherlode.analyses.itemsets.exact.draft import weigh_draft
 from motherlode.analyses.itemsets.exact.qualifying import extension_need
 from motherlode.analyses.itemsets.exact.state import (
@@ -10,6 +10,7 @@ from motherlode.analyses.itemsets.exact.state import (
     MAX_DENSE_COLUMNS,
     NEVER,
     TO_ARRANGE,
+    TO_MERGE,
     TO_PUSH,
     Node,
     Search,
@@ -57,7 +58,7 @@ def settle(search: Search) -> bool:
     if first >= 0:
         fits, stage = borrow(search, node, first, last), TO_PUSH
     elif is_dense:
-        fits, stage = build_dense(search, node), TO_PUSH
+        fits, stage = lay_out_dense(search, node), TO_MERGE
     else:
         fits, stage = lay_out_wide(search, node), TO_ARRANGE
     if fits:

@@ -1,5 +1,6 @@
 """The stages that are passes over the draft's rows. Each stretch takes the pass, and one thread ends it."""
 
+from motherlode.analyses.itemsets.exact.dense_fill import fill, gather_bounds, gather_heads, merge_heads
 from motherlode.analyses.itemsets.exact.root import copy_lines, tally
 from motherlode.analyses.itemsets.exact.sifting import close_gaps, drop_short_rows, sift
 from motherlode.analyses.itemsets.exact.state import (
@@ -8,7 +9,9 @@ from motherlode.analyses.itemsets.exact.state import (
     TO_COPY,
     TO_DROP,
     TO_FILE,
+    TO_FILL,
     TO_JUDGE,
+    TO_MERGE,
     TO_PUSH,
     TO_REVIEW,
     TO_SIFT,
@@ -52,6 +55,10 @@ def take_pass(search: Search, stretch: Stretch) -> None:
         arrange(search, stretch)
     elif stage == TO_FILE:
         file(search, stretch)
+    elif stage == TO_MERGE:
+        merge_heads(search, stretch)
+    elif stage == TO_FILL:
+        fill(search, stretch)
     elif stage == TO_TALLY:
         tally(search, stretch)
     else:
@@ -62,7 +69,13 @@ def take_pass(search: Search, stretch: Stretch) -> None:
 def end_pass(search: Search) -> None:
     draft = search.draft
     search.work += 2 * draft.entry_count
-    if draft.stage == TO_WEIGH:
+    if draft.stage == TO_MERGE:
+        gather_heads(search)
+        draft.stage = TO_FILL
+    elif draft.stage == TO_FILL:
+        gather_bounds(search)
+        draft.stage = TO_PUSH
+    elif draft.stage == TO_WEIGH:
         gather_stakes(search)
         draft.stage = TO_JUDGE
     elif draft.stage == TO_ARRANGE:

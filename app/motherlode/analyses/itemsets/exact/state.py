@@ -36,7 +36,8 @@ NEVER = -(2**63)
 
 # What the draft is waiting for. From FIRST_PASS on, a stage is a pass over stretches of the rows.
 IDLE, TO_START, TO_CHOOSE, TO_DROP, TO_JUDGE, TO_REVIEW, TO_SETTLE, TO_PUSH, FIRST_PASS = range(9)
-TO_TALLY, TO_COPY, TO_SUM, TO_THIN, TO_WEIGH, TO_SIFT, TO_ARRANGE, TO_FILE = range(FIRST_PASS, FIRST_PASS + 8)
+TO_TALLY, TO_COPY, TO_SUM, TO_THIN, TO_WEIGH, TO_SIFT = range(FIRST_PASS, FIRST_PASS + 6)
+TO_ARRANGE, TO_FILE, TO_MERGE, TO_FILL = range(TO_SIFT + 1, TO_SIFT + 5)
 NEEDS_THREADS = -1
 """A further reason for the kernel to return: the root is large enough to take its next stage on several."""
 
@@ -99,6 +100,11 @@ class Stretch(Struct):
     filings: Filing
     marks: Words
     """A bit set of the columns, and then a count for each of its words."""
+    merge_table: Ids
+    first_merged: int
+    merged_count: int
+    """The rows of a dense node that the stretch's rows have become."""
+    column_bounds: Words
 
 
 @struct

@@ -18,12 +18,14 @@ def entries_per_thread(items: int) -> int:
     return max(_FEWEST_ENTRIES, 4 * items)
 
 
-def new_stretch(items: int) -> Stretch:
+def new_stretch(items: int, rows: int) -> Stretch:
     return Stretch.of(
         item_sums=np.zeros(items, dtype_of(ItemSums)),
         stakes=np.empty(items, dtype_of(Stake)),
         filings=np.empty(items, dtype_of(Filing)),
         marks=np.empty(items // 32 + 2, np.int64),
+        merge_table=np.zeros(1 << min(rows.bit_length() + 3, state.MERGE_TABLE_BITS), np.int32),
+        column_bounds=np.empty(state.MAX_DENSE_COLUMNS + 1, np.int64),
     )
 
 
@@ -31,7 +33,7 @@ def take_passes_on_threads(search: Search, draft: Draft, whole: Stretch, threads
     """Do what the search loop would, until the draft's stage is no pass. The sums end up in `whole`."""
     items = len(whole.held.item_sums)
     count = min(threads, draft.entry_count // entries_per_thread(items), draft.row_count)
-    others = [new_stretch(items) for _ in range(count - 1)]
+    others = [new_stretch(items, draft.row_count) for _ in range(count - 1)]
     stretches = (Stretch * count)(whole, *others)
     draft.stretches, draft.stretch_count = address(stretches), count
     with ThreadPoolExecutor(count, "motherlode-root") as pool:
