@@ -75,6 +75,7 @@ def check(seed, monkeypatch):
     rows, customers = shop(draw)
     categories = {key: draw.choice("xy") for key in [*KEYS[1:], *rows[0]]} | {"x3": "x", "x4": "y"}
     data, most = dataset(rows, 0, categories, customers=customers), 0
+    monkeypatch.setattr(ranked_items, "_WORTH_THREADS", 0)
     monkeypatch.setattr(ranked_items, "bitset_room", lambda *_: draw.choice([0, 3, 999]))
     everything = oracle.mine(rows, categories, None, customers, measure="gain")
     outcome = solve(data, Spec(measure="gain", min_utility=0, threads=1))

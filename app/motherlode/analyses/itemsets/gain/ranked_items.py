@@ -1,5 +1,6 @@
 """The items that could be part of an answer, ranked from the most valuable, with all that is read of them."""
 
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from motherlode.analyses.itemsets.expectation import SizeBands, surprise_needed
 from motherlode.analyses.itemsets.problem import Problem
 from motherlode.core.arrays import offsets_of
 from motherlode.core.control import Control
+from motherlode.core.cores import available_cores
+from motherlode.core.parallel_chunks import map_at_once
 from motherlode.kernels.bitsets import bit
 from motherlode.kernels.item_index import bitset_room
 from motherlode.kernels.jit import kernel
@@ -17,6 +20,7 @@ from motherlode.kernels.vectors import prefetch
 
 # How many entries ahead memory is asked for, where each lies far from the last.
 AHEAD = 16
+_WORTH_THREADS = 100_000  # entries
 
 
 @struct
@@ -88,10 +92,8 @@ def build(problem: Problem, control: Control) -> RankedItems:
     rank_of[ids] = np.arange(len(ids))
 
     support, transactions = totals["support"][ids], data.transaction_count
-    by_item = _turned(lines, rank_of, support)
-    control.raise_if_cancelled()
-    by_transaction = _renumbered(lines, rank_of, int(support.sum()))
-    control.raise_if_cancelled()
+    offsets = offsets_of(support)
+    by_item, by_transaction = _empty(offsets, offsets[-1]), _empty(np.zeros(transactions + 1), offsets[-1])
 
     words = -(-transactions // 64)
     common = np.argsort(-support, kind="stable")[: bitset_room(len(data.item_ids), words)]
@@ -115,13 +117,27 @@ def build(problem: Problem, control: Control) -> RankedItems:
         band_lines=bands.lines,
         band_caps=1 / np.searchsorted(bands.band_of, np.arange(len(bands.lines)), side="right"),
         rates=np.zeros((len(ids), len(bands.lines))),
-        by_size=_listing(
-            np.zeros(len(ids) + 1), np.empty(most_sizes, np.int32), np.empty(most_sizes, np.int64)
-        ),
+        by_size=_empty(np.zeros(len(ids) + 1), most_sizes),
         longest=len(needed) - 1,
         needed=needed,
     )
-    _describe(items, _Numbers.of(at=np.zeros(data.longest + 1, np.int64)))
+
+    def list_by_item() -> None:
+        _turn(lines, _Turning.of(list_of=rank_of, filled=offsets.copy(), target=by_item))
+        control.raise_if_cancelled()
+        _describe(items, _Numbers.of(at=np.zeros(data.longest + 1, np.int64)))
+
+    def list_by_transaction() -> None:
+        control.raise_if_cancelled()
+        unsorted = np.empty(len(rank_of) + PADDING + 1, np.int32)
+        value_of = np.empty(len(rank_of) + 1, np.int64)
+        _renumber(
+            lines,
+            _Renumbering.of(number_of=rank_of, unsorted=unsorted, value_of=value_of, target=by_transaction),
+        )
+
+    threads = (problem.spec.threads or available_cores()) if offsets[-1] >= _WORTH_THREADS else 1
+    map_at_once(call, [list_by_item, list_by_transaction], threads)
     return items
 
 
@@ -141,25 +157,8 @@ def _listing(offsets: Any, members: Any, values: Any) -> Listing:
     )
 
 
-def _turned(source: Listing, list_of: Any, lengths: Any) -> Listing:
-    """A list for each member that `list_of` numbers, of the source's lists that hold it."""
-    offsets = offsets_of(lengths)
-    target = _listing(offsets, np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.int64))
-    _turn(source, _Turning.of(list_of=list_of, filled=offsets.copy(), target=target))
-    return target
-
-
-def _renumbered(source: Listing, number_of: Any, entries: int) -> Listing:
-    """The same lists, of the members that have a number, in the order of those."""
-    target = _listing(np.zeros(source.count + 1), np.empty(entries, np.int32), np.empty(entries, np.int64))
-    unsorted, value_of = (
-        np.empty(len(number_of) + PADDING + 1, np.int32),
-        np.empty(len(number_of) + 1, np.int64),
-    )
-    _renumber(
-        source, _Renumbering.of(number_of=number_of, unsorted=unsorted, value_of=value_of, target=target)
-    )
-    return target
+def _empty(offsets: Any, entries: int) -> Listing:
+    return _listing(offsets, np.empty(entries, np.int32), np.empty(entries, np.int64))
 
 
 @struct
@@ -198,6 +197,7 @@ def _add_up(lines: Listing, totals: _Totals) -> None:
 
 @kernel
 def _turn(source: Listing, turning: _Turning) -> None:
+    """For each member that `list_of` numbers, list the source's lists that hold it."""
     for n in range(source.count):
         list_of, filled, members, values = (
             turning.list_of,
@@ -220,6 +220,7 @@ def _turn(source: Listing, turning: _Turning) -> None:
 
 @kernel
 def _renumber(source: Listing, work: _Renumbering) -> None:
+    """Write the same lists, of the members that have a number, in the order of those."""
     for n in range(source.count):
         unsorted, value_of, target, count = work.unsorted, work.value_of + 1, work.target, 0
         for entry in range(source.offsets[n], source.offsets[n + 1]):
