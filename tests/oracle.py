@@ -82,7 +82,7 @@ def expectations(items, baskets):
         for n, count in Counter(len(basket) for basket in baskets if basket.keys() >= others).items():
             if n > m:
                 lines = sum(size * times for size, times in sizes.items() if band(size) == band(n))
-                q = min(1, n * Fraction(bands[band(n)], lines))
+                q = min(Fraction(1), n * Fraction(bands[band(n)], lines))
                 expected[item] += count * q * (n - m) / (n - q * m)
     return expected
 

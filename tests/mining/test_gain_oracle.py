@@ -4,7 +4,7 @@ import random
 from fractions import Fraction
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from motherlode.analyses.itemsets.gain import ranked_items
@@ -101,6 +101,7 @@ def check(seed, monkeypatch):
 
 @settings(max_examples=25)
 @given(seed=st.integers(100, 2**32))
+@example(seed=7_000_070)  # A gain that equals the threshold, where an item is in every basket of a size.
 def test_any_question(tiny_slices, monkeypatch, seed):
     check(seed, monkeypatch)
 

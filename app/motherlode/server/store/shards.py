@@ -144,8 +144,8 @@ def claim(connection: Connection, job_id: str, worker: str, slot: int, seconds: 
 def renew(connection: Connection, lease: Lease, seconds: float, phase: str, **state: float) -> int:
     """Extend the lease, and report the shard's `progress`, `found` and `threads`. Returns the job's finds.
 
-    One of a job's shards adds the reports up, so that the others need not wait for the job's row. Nor does it
-    wait for the disk: after a crash of the database, the reaper allows a whole lease anyway.
+    One of a job's shards adds the reports up, so that the others need not wait for the job's row. No renewal
+    waits for the disk: after a crash of the database, the reaper allows a whole lease anyway.
     """
     job = {"job": lease.job.id}
     _commit_without_waiting(connection)
