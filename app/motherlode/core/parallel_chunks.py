@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -18,14 +19,16 @@ _WORTH_A_THREAD = 8192
 
 def map_at_once(work: Callable[[Part], T], parts: Sequence[Part], threads: int) -> list[T]:
     """`work` on each part. Even after a failure or Ctrl-C, none is left half done."""
-    with ThreadPoolExecutor(threads, "motherlode-parts") as pool:
-        done = []
-        try:
-            for result in map(work, parts) if threads == 1 else pool.map(work, parts):
-                checkpoint()
-                done.append(result)
-        finally:
-            pool.shutdown(cancel_futures=True)
+    done = []
+    with ExitStack() as ending:
+        results: Iterator[T] = map(work, parts)
+        if threads > 1:  # Even an idle pool costs more than a small part.
+            pool = ThreadPoolExecutor(threads, "motherlode-parts")
+            ending.callback(pool.shutdown, cancel_futures=True)
+            results = pool.map(work, parts)
+        for result in results:
+            checkpoint()
+            done.append(result)
     return done
 
 

@@ -89,7 +89,7 @@ class Order:
             checkpoint()
             self._words[start:].partition(cut - start)
         checkpoint()
-        map_at_once(np.ndarray.sort, np.split(self._words, cuts[1:-1]), threads)
+        map_at_once(np.ndarray.sort, [self._words[start:stop] for start, stop in pairwise(cuts)], threads)
 
     def rows(self, start: int, stop: int) -> Int64s:
         """The indexes of the records that rank from `start` up to `stop`."""

@@ -8,6 +8,7 @@ miner writes one group for all the finds of a dense subtree.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from random import Random
 from typing import Any
 
@@ -133,7 +134,8 @@ class Shelved:
         ]
         """Of each part's records."""
         self.shelves = np.empty(bounds[-1], dtype_of(Shelf))
-        for part, own in zip(parts, np.split(self.shelves, bounds[1:-1]), strict=True):
+        for part, (first, stop) in zip(parts, pairwise(bounds), strict=True):
+            own = self.shelves[first:stop]
             own["records"] = address(part.records) + RECORD.itemsize * SHELF_SIZE * np.arange(len(own))
             own["pool"] = address(part.pool)
 

@@ -46,7 +46,7 @@ class Collector:
     @property
     def batch_size(self) -> int:
         """How many finds to gather before trimming. It grows, lest trimming outweigh the search."""
-        return self._keep // 2 + 16 + min(self._trims**2 // 16, 65_536)
+        return self._keep // 2 + 16 + min(4 * self._trims**2, 65_536)
 
     def add(self, part: PackedItemsets, may_trim: bool = True) -> None:
         with self._lock:
