@@ -341,9 +341,9 @@ class Site:
                 assert program.process.poll() in (None, 0, -signal.SIGKILL), program.log.read_text()
             state = self.client.get("/readyz").json()
             # A process that has yet to report is in neither count, so their being equal is not enough.
-            has_all = (
-                state.get("workers", 0) >= workers and state.get("slots", 0) >= workers * self._least_slots
-            )
+            # And one that was killed stays in both for a lease, so the processes are counted too.
+            slots = min(state.get("slots", 0), len(self.miners()))
+            has_all = state.get("workers", 0) >= workers and slots >= workers * self._least_slots
             return has_all and state.get("ready_slots") == state.get("slots")
 
         self.api.wait_until_up()
