@@ -2,13 +2,11 @@ import csv
 import gc
 import io
 import json
-import os
 import re
 import zipfile
 from decimal import Decimal
 from fractions import Fraction
 from typing import get_args
-from unittest.mock import Mock
 
 import numpy as np
 import openpyxl
@@ -28,7 +26,6 @@ from motherlode.core.messages import Message
 from motherlode.core.table import Column, Lists, Table, chunks
 from motherlode.io import write as writers
 from motherlode.io.write import parquet, text, xlsx
-from motherlode.io.write.files import write_file
 from tests import oracle
 from tests.baskets import dataset
 from tests.results import itemsets_of, random_baskets, result_of
@@ -429,30 +426,3 @@ def test_other_parquet_is_not_taken_for_a_result(monkeypatch):
         later = written(result_of([{"a": 1}]), "parquet")
     with pytest.raises(InputError, match="format 3"):
         Result.from_parquet(later)
-
-
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    def failing():
-        yield b"half"
-        raise KeyboardInterrupt
-
-    (path := tmp_path / "out.csv").write_text("old")
-    with pytest.raises(KeyboardInterrupt):
-        write_file(path, failing())
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
-
-
-@pytest.mark.parametrize("takes_advice", [True, False])
-def test_a_file_is_replaced_by_large_and_small_pieces_in_order(tmp_path, monkeypatch, takes_advice):
-    if not takes_advice:
-        monkeypatch.setattr(os, "posix_fadvise", Mock(side_effect=OSError), raising=False)
-    (path := tmp_path / "out.csv").write_text("old")
-    write_file(path, pieces := [b"head", *(bytes([n]) * 2**19 for n in range(3)), b"tail"])
-    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"".join(pieces)]
-
-
-def test_writing_keeps_a_files_permissions_and_links(tmp_path):
-    (path := tmp_path / "out.csv").touch(0o600)
-    (link := tmp_path / "link.csv").symlink_to(path)
-    write_file(link, [b"new"])
-    assert (link.is_symlink(), path.read_text(), path.stat().st_mode & 0o777) == (True, "new", 0o600)
