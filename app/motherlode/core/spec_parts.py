@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from motherlode.core.cores import available_cores
 from motherlode.core.errors import SpecError
 from motherlode.core.messages import Message, phrase
 
@@ -148,3 +149,7 @@ class Limits(SpecPart):
     max_results: Count = Field(
         DEFAULT_MAX_RESULTS, description="Past this many itemsets, the best that many are kept."
     )
+
+    @property
+    def thread_count(self) -> int:
+        return self.threads or available_cores()

@@ -18,7 +18,6 @@ from motherlode.analyses.groups.gathering import Gathered
 from motherlode.analyses.outcome import Findings, Outcome
 from motherlode.analyses.solver import outcome_of, procedure
 from motherlode.core.control import Control
-from motherlode.core.cores import available_cores
 from motherlode.core.errors import SpecError
 
 # Queued shards are stored, and outlast an upgrade: a later format must go on reading this one.
@@ -76,7 +75,7 @@ class _Spread:
     def __init__(self, division: Division, control: Control) -> None:
         self.control, self.has_failed = control, False
         self._division, self._answers = division, Gathered(division)
-        self._threads = division.spec.threads or available_cores()
+        self._threads = division.spec.thread_count
         sizes = np.diff(division.data.offsets)
         self._lines = [int(sizes[rows].sum()) + 1 for rows in division.groups.members]
         self._deadline = time.monotonic() + division.spec.time_limit

@@ -15,7 +15,6 @@ from motherlode.analyses.rules.columns import EXPECTED_UTILITY, FOUND_COLUMNS, R
 from motherlode.analyses.rules.explain import RuleExplainer
 from motherlode.analyses.rules.holdout import with_offers_tested
 from motherlode.analyses.spec import Spec
-from motherlode.core.cores import available_cores
 from motherlode.core.dataset import Dataset
 from motherlode.core.frames import ratios
 from motherlode.core.ordering import stable_order
@@ -49,7 +48,7 @@ def _measured(outcome: Outcome) -> Table:
     items = found.unsorted_items
     index = SizedIndex(data, only=items.flat, with_utilities=False)
     then, support, base = map(found.numbers, ("then", "support", "items_support"))
-    confidence, threads = support / base, outcome.spec.threads or available_cores()
+    confidence, threads = support / base, outcome.spec.thread_count
     # The exact counts stay with their rows, unseen.
     values = {**found.values} | {
         "expected_utility": np.rint(found.numbers("then_utility") / base * 10**EXPECTED_UTILITY.decimals)

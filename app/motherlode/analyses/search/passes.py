@@ -8,7 +8,6 @@ from motherlode.analyses.outcome import Findings
 from motherlode.analyses.search.tasks import Searcher, Work
 from motherlode.analyses.search.threads import SearchThreads
 from motherlode.core.control import Control, StopReason
-from motherlode.core.cores import available_cores
 from motherlode.core.spec_parts import Limits
 from motherlode.core.table import Table, chunks
 
@@ -93,7 +92,7 @@ class Passes(Generic[Work, Collecting]):
             return tasks
         threads = SearchThreads(
             lambda: self._new_searcher(collector),
-            self._limits.threads or available_cores(),
+            self._limits.thread_count,
             must_stop,
             report,
         )

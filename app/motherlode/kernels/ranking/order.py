@@ -38,11 +38,9 @@ class _Stretch(NamedTuple):
 class Order:
     """Sorts when it is made, but breaks ties only in the places that are asked for."""
 
-    def __init__(
-        self, parts: PackedItemsets | list[PackedItemsets], measure: Measure, threads: int = 1
-    ) -> None:
+    def __init__(self, parts: list[PackedItemsets], measure: Measure, threads: int = 1) -> None:
         checkpoint()
-        shelved = self.shelved = Shelved(parts if isinstance(parts, list) else [parts])
+        shelved = self.shelved = Shelved(parts)
         self._words = np.empty(sum(map(len, shelved.parts)), np.int64)
         self._number = np.zeros(max(int(part.pool.max(initial=0)) for part in shelved.parts) + 1, np.int32)
         sorting = self._sorting = Sorting(

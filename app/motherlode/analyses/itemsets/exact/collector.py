@@ -84,7 +84,7 @@ class Collector:
 
     def _order(self) -> Order:
         self._parts = [PackedItemsets.join(self._parts)]
-        return Order(self._parts[0], self.measure)
+        return Order(self._parts, self.measure)
 
     def _bar_at(self, order: Order, place: int) -> Bar:
         found = self._parts[0].unpack(order.rows(place, place + 1))

@@ -51,7 +51,6 @@ def lay_out_dense(search: Search, node: Node) -> bool:
         subtree.items[column] = draft.live[column]
         subtree.may_be_free |= demands.may_be_free[draft.live[column]] << column
     node.alive, node.tried, node.chosen, node.free = alive, alive, 0, 0
-    node.length = draft.length
     return True
 
 
@@ -87,18 +86,13 @@ def merge_heads(search: Search, stretch: Stretch) -> None:
 def gather_heads(search: Search) -> None:
     """Move each stretch's heads and tags up to those of the one before."""
     draft, node = search.draft, search.nodes[search.depth + 1]
-    heads, tags, tag_count, count = (
-        node.heads,
-        node.tags,
-        node.subtree.tag_count,
-        draft.stretches.merged_count,
-    )
+    heads, tags, tag_count = node.heads, node.tags, node.subtree.tag_count
+    count = draft.stretches.merged_count
     for later in range(1, draft.stretch_count):
         stretch = draft.stretches[later]
         first, stretch.first_merged = stretch.first_merged, count
         for r in range(first, first + stretch.merged_count):
-            to, head = heads[count], heads[r]
-            to.mask, to.prefix, to.support = head.mask, head.prefix, head.support
+            heads[count] = heads[r]
             merge_tags(tags + count * tag_count, tags + r * tag_count, tag_count, False)
             count += 1
     node.row_count = count
@@ -120,17 +114,15 @@ def fill(search: Search, stretch: Stretch) -> None:
         store(bounds + start, splat(0))
     for r in range(first, stop if search.demands.needs_utility else first, _ROWS_IN_CACHE):
         for start in range(0, width, LANES):
-            store(
-                bounds + start,
-                load(bounds + start) + sum_mosts(node, r, min(r + _ROWS_IN_CACHE, stop), start),
-            )
+            sums = sum_mosts(node, r, min(r + _ROWS_IN_CACHE, stop), start)
+            store(bounds + start, load(bounds + start) + sums)
 
 
 @step
 def gather_bounds(search: Search) -> None:
     """Make pending the columns whose branch could reach the threshold."""
     draft, node = search.draft, search.nodes[search.depth + 1]
-    need, promising = extension_need(search, node.length), 0
+    need, promising = extension_need(search, draft.length), 0
     for start in range(0, node.width, LANES):
         bounds = splat(0)
         for n in range(draft.stretch_count):

@@ -6,7 +6,6 @@ from motherlode.analyses.itemsets.closure import original_rows
 from motherlode.analyses.itemsets.exact.collector import Bar
 from motherlode.analyses.itemsets.exact.state import Demands
 from motherlode.analyses.itemsets.problem import NO_FLOOR, Problem
-from motherlode.core.cores import available_cores
 from motherlode.core.errors import LimitError
 from motherlode.core.messages import Message
 from motherlode.core.money import MAX_TOTAL
@@ -33,7 +32,7 @@ class KernelInput:
         self.original = original_rows(problem)
         self.utilities = np.ascontiguousarray(data.utilities, np.int64)
         self.longest = data.longest
-        self.threads = spec.threads or available_cores()
+        self.threads = spec.thread_count
         self._caps_length = problem.max_length < self.longest
         self._always_weighs = self._caps_length or spec.measure == "average_utility" or problem.by_category
 

@@ -5,7 +5,6 @@ transactions that hold it and its greatest E(i). An itemset is known by the sum 
 """
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
 
@@ -24,6 +23,7 @@ from motherlode.analyses.itemsets.explain.index import (
 from motherlode.core.arrays import Int64s
 from motherlode.core.checkpoints import checkpoint
 from motherlode.core.ordering import stable_order
+from motherlode.core.parallel_chunks import map_at_once
 from motherlode.core.table import Lists
 from motherlode.kernels.bitsets import ONE
 from motherlode.kernels.jit import inline, kernel, step
@@ -92,12 +92,8 @@ def affinities_of(index: SizedIndex, itemsets: Lists, support: Int64s, threads: 
     order = stable_order(rarest).astype(np.int64)
     waiting = iter(np.array_split(order, -(-len(order) // _ROWS_AT_A_TIME)))
     work = partial(_work_through, waiting, partial(Expecting.over, index, itemsets, **given), itemsets)
-    if (threads := min(threads, len(order) // _ROWS_AT_A_TIME)) <= 1:
-        work()
-    else:
-        with ThreadPoolExecutor(threads) as pool:
-            for thread in [pool.submit(copy_context().run, work) for _ in range(threads)]:
-                thread.result()
+    threads = max(min(threads, len(order) // _ROWS_AT_A_TIME), 1)
+    map_at_once(lambda context: context.run(work), [copy_context() for _ in range(threads)], threads)
     with np.errstate(invalid="ignore"):
         return support / expected
 

@@ -17,7 +17,7 @@ def best_first(itemsets: Itemsets, scores: Int64s, keep: int) -> Int64s:
     if np.diff(scores[places]).all():
         return places[:keep]
     scored = Itemsets(itemsets.offsets, itemsets.item_ids, scores, itemsets.support)
-    return Order(PackedItemsets.of(scored), "utility").rows(0, keep)
+    return Order([PackedItemsets.of(scored)], "utility").rows(0, keep)
 
 
 class GainCollector(BestCollector[Table, float]):

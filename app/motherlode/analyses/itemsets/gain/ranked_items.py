@@ -9,7 +9,6 @@ from motherlode.analyses.itemsets.expectation import SizeBands, surprise_needed
 from motherlode.analyses.itemsets.problem import Problem
 from motherlode.core.arrays import offsets_of
 from motherlode.core.control import Control
-from motherlode.core.cores import available_cores
 from motherlode.core.parallel_chunks import map_at_once
 from motherlode.kernels.bitsets import bit
 from motherlode.kernels.item_index import bitset_room
@@ -136,7 +135,7 @@ def build(problem: Problem, control: Control) -> RankedItems:
             _Renumbering.of(number_of=rank_of, unsorted=unsorted, value_of=value_of, target=by_transaction),
         )
 
-    threads = (problem.spec.threads or available_cores()) if offsets[-1] >= _WORTH_THREADS else 1
+    threads = problem.spec.thread_count if offsets[-1] >= _WORTH_THREADS else 1
     map_at_once(call, [list_by_item, list_by_transaction], threads)
     return items
 
