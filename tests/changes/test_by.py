@@ -159,6 +159,21 @@ def test_an_endless_group_does_not_starve_the_others():
     assert (result.stop_reason, result.stats["unfinished"]) == ("time_limit", ["Endless"])
 
 
+def test_the_last_group_takes_on_the_threads_that_the_others_have_left(monkeypatch):
+    endless = [Sale(None, "Endless", {f"k{n}": 1 for n in range(40) if n != gap}) for gap in range(40)]
+    others = [Sale(None, store, {"a": 1}) for store in "AB" for _ in range(1000)]
+    used, run = [], threads.SearchThreads.run
+
+    def counting(self, tasks):
+        left = run(self, tasks)
+        used.append(self.threads_used)
+        return left
+
+    monkeypatch.setattr(threads.SearchThreads, "run", counting)
+    mine(read([*others, *endless]), find="rules", min_confidence=1, by="Store", threads=3, time_limit=2)
+    assert max(used) == 3
+
+
 def test_progress_rises_and_cancelling_stops_the_rest():
     control = CancelsWhen(lambda control: control.progress > 0.3)
     with pytest.raises(CancelledError):

@@ -23,6 +23,8 @@ class Control:
     """`preparing`, `compiling` (the first run on a machine) or, if it lasts long enough, `mining`."""
     cancelled: bool = False
     pieces: int = 0
+    spare_threads: int = 0
+    """The caller may raise this. A search then takes on so many more threads than its spec says."""
 
     def cancel(self) -> None:
         """Make the run raise `CancelledError`."""

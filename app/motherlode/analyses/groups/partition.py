@@ -83,12 +83,9 @@ def _by_period(data: Dataset, period: Period) -> pl.DataFrame:
 def _by_column(data: Dataset, column: str) -> pl.DataFrame:
     """Values that `where` would not tell apart are one group, under the first spelling."""
     tags = data.tags.filter(pl.col("column") == column).drop_nulls("value")
-    values = tags.select(pl.col("value").unique(maintain_order=True))
-    names = values.with_columns(
-        name=pl.col("value").first().over(matching_form(pl.col("value"), data.case_sensitive))
+    values = tags.group_by("value", maintain_order=True).agg("transaction")
+    checkpoint()
+    groups = values.group_by(form=matching_form(pl.col("value"), data.case_sensitive)).agg(
+        pl.col("transaction").explode().unique().sort(), name=pl.col("value").first()
     )
-    checkpoint()
-    named_tags = tags.join(names, on="value")
-    checkpoint()
-    groups = named_tags.group_by("name").agg(pl.col("transaction").unique().sort())
     return groups[natural_order(groups["name"])]

@@ -65,6 +65,10 @@ class _Running(NamedTuple):
     turn_ends: float
     """When so many seconds are left."""
 
+    @property
+    def all_threads(self) -> int:
+        return self.threads + self.control.spare_threads
+
 
 class _Spread:
     """The largest group starts first, with its share of the threads. This thread only steers.
@@ -97,6 +101,7 @@ class _Spread:
                 while self._running or self._may_start:
                     while self._may_start and self._free:
                         self._start(pool)
+                    self._hand_on_threads()
                     self._wait()
                     self._report(whole)
             except BaseException:
@@ -110,7 +115,7 @@ class _Spread:
 
     @property
     def _free(self) -> int:
-        return self._threads - sum(running.threads for running in self._running.values())
+        return self._threads - sum(running.all_threads for running in self._running.values())
 
     @property
     def _may_start(self) -> bool:
@@ -129,6 +134,15 @@ class _Spread:
         seconds = left if self._division.question.method.can_pause else turn
         future = pool.submit(copy_context().run, self._search, task, threads, seconds, control)
         self._running[future] = _Running(task, threads, control, left - turn)
+
+    def _hand_on_threads(self) -> None:
+        """Those that no group waits for go to the running ones, so that the largest does not end alone."""
+
+        def lines_left_a_thread(one: _Running) -> float:
+            return self._lines[one.task.group] * (1 - one.control.progress) / one.all_threads
+
+        for _ in range(self._free if self._running else 0):
+            max(self._running.values(), key=lines_left_a_thread).control.spare_threads += 1
 
     def _search(self, task: Task, threads: int, seconds: float, control: Control) -> Outcome:
         question, limits = self._division.question, {"threads": threads, "time_limit": seconds}

@@ -90,9 +90,10 @@ class Passes(Generic[Work, Collecting]):
 
         if must_stop() and self.timed_out:
             return tasks
+        thread_count = self._limits.thread_count
         threads = SearchThreads(
             lambda: self._new_searcher(collector),
-            self._limits.thread_count,
+            lambda: thread_count + control.spare_threads,
             must_stop,
             report,
         )

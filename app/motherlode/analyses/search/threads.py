@@ -21,13 +21,13 @@ class SearchThreads(Generic[Work]):
     def __init__(
         self,
         new_searcher: Callable[[], Searcher[Work]],
-        threads: int,
+        most_threads: Callable[[], int],
         must_stop: Callable[[], bool],
         report: Callable[[float, int], None],
     ) -> None:
         self._new_searcher, self._must_stop, self._report = new_searcher, must_stop, report
         self._began = time.monotonic()
-        self._most_threads = threads
+        self._most_threads = most_threads
         self._threads: list[threading.Thread] = []
         self._changed = threading.Condition()
         # The condition guards these.
@@ -103,7 +103,7 @@ class SearchThreads(Generic[Work]):
 
     @property
     def _size(self) -> int:
-        return min(self._most_threads, 1 + int((time.monotonic() - self._began) / SECONDS_PER_THREAD))
+        return min(self._most_threads(), 1 + int((time.monotonic() - self._began) / SECONDS_PER_THREAD))
 
     @property
     def _shortage(self) -> int:
@@ -113,7 +113,7 @@ class SearchThreads(Generic[Work]):
     @property
     def _slice_work(self) -> int:
         """Slices are shorter while another thread waits for work."""
-        all_have_work = self._busy + len(self._tasks) >= self._most_threads
+        all_have_work = self._busy + len(self._tasks) >= self._most_threads()
         return WORK_PER_SLICE if all_have_work else WORK_PER_SLICE // 8 + 1
 
     def _share_out(self, searcher: Searcher[Work]) -> None:
