@@ -1,7 +1,9 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime
+from itertools import pairwise
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 
 import motherlode
 from motherlode import Spec, SpecError
-from motherlode.analyses.selection import select
+from motherlode.analyses.selection import select, take
 from motherlode.core import ordering
 from motherlode.core.dataset import TAG_SCHEMA, TRANSACTION_SCHEMA
 from tests.baskets import dataset
@@ -207,3 +209,11 @@ def test_a_standing_list_of_exclusions_only_notes_what_did_not_sell():
     for spec in ({"include_categories": "Fruits"}, {"include": "bag", "exclude_categories": "Packing"}):
         with pytest.raises(SpecError):
             motherlode.mine(data, **spec)
+
+
+@pytest.mark.parametrize("rows", [[], [0, 1], [1, 2], [2], [2, 1], [0, 2]], ids=str)
+def test_taken_transactions_do_not_keep_the_rest_alive(rows):
+    data = dataset([{"a": 1}, {"a": 2, "b": 3}, {"b": 4}])
+    taken, values = take(data, np.array(rows, np.int64)), [[1], [2, 3], [4]]
+    assert [taken.utilities[a:b].tolist() for a, b in pairwise(taken.offsets)] == [values[n] for n in rows]
+    assert [own.base for own in (taken.offsets, taken.item_ids, taken.utilities)] == [None] * 3

@@ -44,10 +44,16 @@ def select(dataset: Dataset, spec: Spec, *, held_out: bool = False) -> tuple[Dat
 
 def take(data: Dataset, rows: Int64s) -> Dataset:
     """These transactions, with the same item ids."""
-    if len(rows) == data.transaction_count and np.array_equal(rows, np.arange(len(rows))):
-        return data
+    lines: slice | Int64s
+    first = int(rows[0]) if len(rows) else 0
     checkpoint()
-    offsets, lines = take_rows(data.offsets, rows)
+    if not np.array_equal(rows, np.arange(first, first + len(rows))):
+        offsets, lines = take_rows(data.offsets, rows)
+    elif len(rows) == data.transaction_count:
+        return data
+    else:  # As any period is, in sales that are in order of time. A slice is far quicker.
+        offsets = data.offsets[first : first + len(rows) + 1]
+        offsets, lines = offsets - offsets[0], slice(offsets[0], offsets[-1])
     checkpoint()
     if (tags := data.tags).height:
         numbers = np.full(data.transaction_count, -1)
@@ -55,7 +61,8 @@ def take(data: Dataset, rows: Int64s) -> Dataset:
         tags = tags.with_columns(transaction=pl.Series(numbers).gather(tags["transaction"]))
         tags = tags.filter(pl.col("transaction") >= 0).cast({"transaction": pl.UInt32})
         checkpoint()
-    item_ids, utilities = data.item_ids[lines], data.utilities[lines]
+    item_ids = np.require(data.item_ids[lines], requirements="O")  # A view would keep all the data alive.
+    utilities = np.require(data.utilities[lines], requirements="O")
     checkpoint()
     return replace(
         data,
