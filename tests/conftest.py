@@ -5,6 +5,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from motherlode.core import stretches
 from tests import reference
 
 settings.register_profile(
@@ -47,3 +48,10 @@ def pytest_terminal_summary(terminalreporter):
             "To run these, set MOTHERLODE_REFERENCE to the folder of cases.json and data/.",
         ):
             terminalreporter.line(line)
+
+
+@pytest.fixture
+def tiny_stretches(monkeypatch):
+    """Build even the smallest root on all the threads."""
+    monkeypatch.setattr(stretches, "_FEWEST_ENTRIES", 1)
+    monkeypatch.setattr(stretches, "_ENTRIES_AN_ITEM", 0)

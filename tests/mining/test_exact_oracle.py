@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from motherlode.analyses.itemsets import exact
-from motherlode.analyses.itemsets.exact import searcher, state, stretches, threshold_search
+from motherlode.analyses.itemsets.exact import searcher, state, threshold_search
 from motherlode.analyses.solver import solve
 from motherlode.analyses.spec import Spec
 from tests import oracle
@@ -122,8 +122,7 @@ def test_wide_nodes_in_threads_and_shards(tiny_slices, seed):
 
 @settings(max_examples=60)
 @given(seed=st.integers(0, 2**32), threads=st.integers(2, 5))
-def test_a_root_on_several_threads(monkeypatch, seed, threads):
-    monkeypatch.setattr(stretches, "entries_per_thread", lambda items: 1)
+def test_a_root_on_several_threads(tiny_stretches, seed, threads):
     problem = rows, categories, _, spec = sparse_problem(seed)
     check(solve(dataset(rows, 0, categories), Spec(**spec, threads=threads)), *problem)
 

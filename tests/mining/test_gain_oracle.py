@@ -75,7 +75,6 @@ def check(seed, monkeypatch):
     rows, customers = shop(draw)
     categories = {key: draw.choice("xy") for key in [*KEYS[1:], *rows[0]]} | {"x3": "x", "x4": "y"}
     data, most = dataset(rows, 0, categories, customers=customers), 0
-    monkeypatch.setattr(ranked_items, "_WORTH_THREADS", 0)
     monkeypatch.setattr(ranked_items, "bitset_room", lambda *_: draw.choice([0, 3, 999]))
     everything = oracle.mine(rows, categories, None, customers, measure="gain")
     outcome = solve(data, Spec(measure="gain", min_utility=0, threads=1))
@@ -102,11 +101,11 @@ def check(seed, monkeypatch):
 @settings(max_examples=25)
 @given(seed=st.integers(100, 2**32))
 @example(seed=7_000_070)  # A gain that equals the threshold, where an item is in every basket of a size.
-def test_any_question(tiny_slices, monkeypatch, seed):
+def test_any_question(tiny_slices, tiny_stretches, monkeypatch, seed):
     check(seed, monkeypatch)
 
 
-def test_the_shops_have_answers_of_many_and_long_itemsets(tiny_slices, monkeypatch):
+def test_the_shops_have_answers_of_many_and_long_itemsets(tiny_slices, tiny_stretches, monkeypatch):
     counts, lengths = zip(*(check(seed, monkeypatch) for seed in range(8)), strict=True)
     assert sum(count > 2 for count in counts) >= 4
     assert max(lengths) >= 4

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import motherlode
 from motherlode.analyses.itemsets.explain import affinity, index
-from motherlode.analyses.rules.mining import searcher
+from motherlode.analyses.rules.mining import memory
 from motherlode.sdk.result import Result
 from tests import oracle, reference, rules_oracle
 from tests.baskets import dataset
@@ -63,7 +63,7 @@ def check(seed, monkeypatch):
     data, spec = dataset(rows, 0, categories, customers=customers), question(draw, keys)
     monkeypatch.setattr(index, "bitset_room", lambda *_: draw.choice([0, 3, 99]))
     monkeypatch.setattr(affinity, "_FIRST_SLOTS", 1)
-    monkeypatch.setattr(searcher, "GRID_SUPPORT", draw.choice([0, 8, 200, 200]))
+    monkeypatch.setattr(memory, "GRID_SUPPORT", draw.choice([0, 8, 200, 200]))
     expected, keep = rules_oracle.rules(rows, categories, customers, **spec), draw.choice([10**6, 10**6, 3])
     asked = spec | {"find": "rules", "max_results": keep}
     listed = rules_oracle.as_listed(expected[:keep], rows, **spec)
@@ -83,11 +83,11 @@ def check(seed, monkeypatch):
 
 @settings(max_examples=50)
 @given(seed=st.integers(100, 2**32))
-def test_any_question(tiny_slices, monkeypatch, seed):
+def test_any_question(tiny_slices, tiny_stretches, monkeypatch, seed):
     check(seed, monkeypatch)
 
 
-def test_the_shops_have_answers_of_many_and_long_rules(tiny_slices, monkeypatch):
+def test_the_shops_have_answers_of_many_and_long_rules(tiny_slices, tiny_stretches, monkeypatch):
     answers = [check(seed, monkeypatch) for seed in range(20)]
     assert sum(len(answer) > 5 for answer in answers) >= 6
     assert max(len(rule["items"]) for answer in answers for rule in answer) >= 4

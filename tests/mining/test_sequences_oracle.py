@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from motherlode.analyses.sequences.mining import deep_paths, searcher, stages
+from motherlode.analyses.sequences.mining import deep_paths, memory, searcher, stages
 from motherlode.analyses.solver import solve
 from motherlode.analyses.spec import Spec
 from motherlode.core import sequences
@@ -61,7 +61,7 @@ def check(seed, monkeypatch):
     """Returns the answer that was expected."""
     draw = random.Random(seed)
     sales = shop(draw)
-    monkeypatch.setattr(searcher, "_CELLS_A_LINE", draw.choice([0, 2, 99]))
+    monkeypatch.setattr(memory, "_CELLS_A_LINE", draw.choice([0, 2, 99]))
     monkeypatch.setattr(stages, "_LENGTHS", draw.choice([(), (1,), (2,), (2, 4, 8)]))
     monkeypatch.setattr(stages, "_SECONDS_A_STAGE", draw.choice([0, 99, 99]))
     monkeypatch.setattr(deep_paths, "_SPARE_ROOM", draw.choice([0, 0, 999]))
@@ -92,11 +92,11 @@ def check(seed, monkeypatch):
 
 @settings(max_examples=40)
 @given(seed=st.integers(100, 2**32))
-def test_any_question(tiny_slices, monkeypatch, seed):
+def test_any_question(tiny_slices, tiny_stretches, monkeypatch, seed):
     check(seed, monkeypatch)
 
 
-def test_the_shops_have_answers_of_many_and_long_patterns(tiny_slices, monkeypatch):
+def test_the_shops_have_answers_of_many_and_long_patterns(tiny_slices, tiny_stretches, monkeypatch):
     patterns = [steps for seed in range(25) for steps, _, _ in check(seed, monkeypatch)]
     assert len(patterns) > 200
     assert max(map(len, patterns)) >= 5
@@ -106,7 +106,7 @@ def test_the_shops_have_answers_of_many_and_long_patterns(tiny_slices, monkeypat
 @pytest.mark.parametrize("items", [32, 64, 65, 200, 256, 257])
 def test_masks_of_every_width(monkeypatch, items):
     """A large first purchase keeps every item in play, and only those that customers share come through."""
-    monkeypatch.setattr(searcher, "_CELLS_A_LINE", 999)
+    monkeypatch.setattr(memory, "_CELLS_A_LINE", 999)
     draw, keys = random.Random(items), [f"k{n:03}" for n in range(items)]
     sales = []
     for customer in range(1, items + 1):
@@ -139,7 +139,7 @@ def test_long_rows_after_a_stage_of_leading_items(monkeypatch, spec):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_no_root_outlives_its_stage(tiny_slices, monkeypatch, threads):
+def test_no_root_outlives_its_stage(tiny_slices, tiny_stretches, monkeypatch, threads):
     """Each may be as large as the data, so none is left to the garbage collector."""
     roots = []
 

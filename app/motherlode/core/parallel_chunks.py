@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from contextvars import copy_context
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -25,7 +26,8 @@ def map_at_once(work: Callable[[Part], T], parts: Sequence[Part], threads: int) 
         if threads > 1:  # Even an idle pool costs more than a small part.
             pool = ThreadPoolExecutor(threads, "motherlode-parts")
             ending.callback(pool.shutdown, cancel_futures=True)
-            results = pool.map(work, parts)
+            context = copy_context()  # It brings along whoever supervises the checkpoints.
+            results = pool.map(lambda part: context.copy().run(work, part), parts)
         for result in results:
             checkpoint()
             done.append(result)

@@ -13,6 +13,8 @@ from motherlode.core.dataset import Dataset
 from motherlode.core.errors import SpecError
 from motherlode.core.messages import Message
 from motherlode.core.ordering import stable_order
+from motherlode.core.parallel_chunks import map_at_once
+from motherlode.core.stretches import close_gaps, cut_evenly
 
 MICROSECONDS_A_DAY = 86_400_000_000
 _LINES_AT_A_TIME = 2**15  # So that the temporaries stay in the cache.
@@ -51,7 +53,7 @@ class Sequences:
     """By customer: whether it is only a transaction that names none."""
 
     @classmethod
-    def of(cls, data: Dataset) -> Self:
+    def of(cls, data: Dataset, threads: int = 1) -> Self:
         rows = times = np.arange(data.transaction_count)
         if timed := not is_sequence_file(data):
             customers = rows if data.customer_ids is None else data.customer_ids
@@ -66,7 +68,7 @@ class Sequences:
         offsets = np.flatnonzero(np.append(opens_sequence[opens_step], True))
         is_guest = data.transactions["customer"].is_null().to_numpy()[rows[opens_sequence]]
         step_times = times[rows[opens_step]] if timed else None
-        return cls(offsets, *_steps(data, rows, opens_step), step_times, is_guest)
+        return cls(offsets, *_steps(data, rows, opens_step, threads), step_times, is_guest)
 
     @property
     def customers(self) -> Int64s:
@@ -83,27 +85,38 @@ class Sequences:
         return np.searchsorted(customers << 32 | ranks, customers << 32 | reached[ranks])
 
 
-def _steps(data: Dataset, rows: Int64s, opens_step: Bools) -> tuple[Int64s, Int32s, Int64s]:
+def _steps(data: Dataset, rows: Int64s, opens_step: Bools, threads: int) -> tuple[Int64s, Int32s, Int64s]:
     """These transactions' lines, with those of one step and item added up."""
     if opens_step.all() and np.array_equal(rows, np.arange(data.transaction_count)):
         return data.offsets, data.item_ids, data.utilities
     firsts = np.flatnonzero(np.append(opens_step, True))
     before = offsets_of(np.diff(data.offsets)[rows])[firsts]
-    offsets, item_ids, utilities = np.zeros_like(firsts), *map(np.empty_like, (data.item_ids, data.utilities))
-    cuts = np.flatnonzero(np.diff(before[:-1] // _LINES_AT_A_TIME, prepend=-1, append=-1))
-    for first, stop in pairwise(cuts):
-        checkpoint()
-        own, filled = slice(firsts[first], firsts[stop]), offsets[first]
-        starts, ids, values = _merged(data, rows[own], opens_step[own])
-        offsets[first : stop + 1] = filled + starts
-        item_ids[filled : offsets[stop]], utilities[filled : offsets[stop]] = ids, values
-    return offsets, item_ids[: offsets[-1]], utilities[: offsets[-1]]
+    sizes, item_ids, utilities = (
+        np.empty_like(firsts[1:]),
+        *map(np.empty_like, (data.item_ids, data.utilities)),
+    )
+
+    def fill(steps: slice) -> slice:
+        """Returns the lines that it filled. They begin where they would if none were added up."""
+        filled = before[steps.start]
+        cuts = np.flatnonzero(np.diff(before[steps] // _LINES_AT_A_TIME, prepend=-1, append=-1))
+        for first, stop in pairwise(steps.start + cuts):
+            checkpoint()
+            own = slice(firsts[first], firsts[stop])
+            starts, ids, values = _merged(data, rows[own], opens_step[own])
+            lines = slice(filled, filled := filled + len(ids))
+            sizes[first:stop], item_ids[lines], utilities[lines] = np.diff(starts), ids, values
+        return slice(before[steps.start], filled)
+
+    stretches = cut_evenly(before, threads)
+    parts = map_at_once(fill, stretches, len(stretches))
+    return offsets_of(sizes), close_gaps(item_ids, parts), close_gaps(utilities, parts)
 
 
 def _merged(data: Dataset, rows: Int64s, opens_step: Bools) -> tuple[Int64s, Int32s, Int64s]:
     offsets, lines = take_rows(data.offsets, rows)
     if opens_step.all():
-        return offsets, data.item_ids[lines], data.utilities[lines]
+        return offsets, data.item_ids.take(lines), data.utilities.take(lines)
     cells = np.repeat(np.cumsum(opens_step) << 32, np.diff(offsets)) | data.item_ids[lines]
     order = np.argsort(cells, kind="stable")
     starts = np.flatnonzero(np.diff(cells[order], prepend=-1))

@@ -24,6 +24,8 @@ from motherlode.core.frames import lists, ratios
 from motherlode.core.itemsets import Itemsets
 from motherlode.core.messages import Message
 from motherlode.core.money import ESTIMATE_DECIMALS
+from motherlode.core.parallel_chunks import map_at_once
+from motherlode.core.stretches import entries_per_thread
 from motherlode.core.table import Columns, Lists, Ranking, Table
 
 __all__ = ["advise", "cautions", "columns", "conclude", "evidence", "merge", "pose", "run"]
@@ -45,7 +47,8 @@ def conclude(dataset: Dataset, outcome: Outcome) -> Outcome:
     for _, reason in outcome.stats[REFUSED]:
         raise SpecError(Message.load(reason))
     found = _distinct(outcome.ranking)
-    changes, most = _changes(ChangeEvidence(outcome.data), found), outcome.spec.max_results
+    threads = outcome.spec.thread_count if len(outcome.data.item_ids) >= entries_per_thread(0) else 1
+    changes, most = _changes(ChangeEvidence(outcome.data), found, threads), outcome.spec.max_results
     template = "Of the {found:of itemset} found on either side, {changed:,} differ by more than chance."
     note = Message("changes_summary", template, found=len(found), changed=len(changes))
     stats = {name: value for name, value in outcome.stats.items() if name not in (SEARCHED, REFUSED)}
@@ -69,11 +72,11 @@ def _distinct(found: Ranking) -> Lists:
     ]
 
 
-def _changes(evidence: ChangeEvidence, items: Lists) -> Table:
+def _changes(evidence: ChangeEvidence, items: Lists, threads: int) -> Table:
     """Those whose rates differ, the largest change in either direction first."""
     from motherlode.analyses.itemsets.gain.collector import best_first
 
-    before, after = (evidence.within(side).only(items) for side in SIDES)
+    before, after = map_at_once(lambda side: evidence.within(side).only(items), SIDES, threads)
     size_before, size_after = before.data.transaction_count, after.data.transaction_count
     supports = before.support(items), after.support(items)
     differs = discoveries(fisher(*supports, size_before, size_after))

@@ -21,6 +21,7 @@ from motherlode.analyses.itemsets.exact.state import (
 from motherlode.analyses.itemsets.exact.tasks import Branches, Root, Task, pending_count, take_branches
 from motherlode.analyses.search.tasks import DEPTHS_THAT_MATTER, FINISHED, NEEDS_MEMORY, OUTPUT_FULL
 from motherlode.core.arrays import Int32s
+from motherlode.core.stretches import entries_per_thread
 from motherlode.kernels.pointers import Ids, address, view
 from motherlode.kernels.ranking.packed import RECORD, PackedItemsets
 from motherlode.kernels.ranking.records import GROUP_HEADER
@@ -71,7 +72,7 @@ class UtilitySearcher:
             utilities=given.utilities,
             root_rank=self._root_rank,
             item_count=data.item_count,
-            threaded_from=2 * stretches.entries_per_thread(items) if given.threads > 1 else entries,
+            threaded_from=2 * entries_per_thread(items) if given.threads > 1 else entries,
             item_sums=self._whole.held.item_sums,
             stakes=self._whole.held.stakes,
             census=np.zeros(items * given.problem.spec.closed, self._whole.held.item_sums.dtype),

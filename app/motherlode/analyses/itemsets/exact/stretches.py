@@ -8,14 +8,8 @@ import numpy as np
 from motherlode.analyses.itemsets.exact import state
 from motherlode.analyses.itemsets.exact.stages import cut_stretches, end_pass, take_pass
 from motherlode.analyses.itemsets.exact.state import Draft, Filing, ItemSums, Search, Stake, Stretch
+from motherlode.core.stretches import entries_per_thread
 from motherlode.kernels.pointers import address, dtype_of
-
-_FEWEST_ENTRIES = 100_000
-
-
-def entries_per_thread(items: int) -> int:
-    """Fewer would not pay for starting a thread, and for adding up its sums."""
-    return max(_FEWEST_ENTRIES, 4 * items)
 
 
 def new_stretch(items: int, rows: int) -> Stretch:

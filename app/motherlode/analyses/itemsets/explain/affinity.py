@@ -5,8 +5,8 @@ transactions that hold it and its greatest E(i). An itemset is known by the sum 
 """
 
 from collections.abc import Callable, Iterator
-from contextvars import copy_context
 from functools import partial
+from operator import call
 
 import numpy as np
 
@@ -93,7 +93,7 @@ def affinities_of(index: SizedIndex, itemsets: Lists, support: Int64s, threads: 
     waiting = iter(np.array_split(order, -(-len(order) // _ROWS_AT_A_TIME)))
     work = partial(_work_through, waiting, partial(Expecting.over, index, itemsets, **given), itemsets)
     threads = max(min(threads, len(order) // _ROWS_AT_A_TIME), 1)
-    map_at_once(lambda context: context.run(work), [copy_context() for _ in range(threads)], threads)
+    map_at_once(call, [work] * threads, threads)
     with np.errstate(invalid="ignore"):
         return support / expected
 

@@ -24,7 +24,7 @@ def search(problem: Problem, control: Control, shard: bytes | None = None) -> Fi
     passes: Passes[Extensions, GainCollector] = Passes(
         lambda collector: GainSearcher(problem, items, collector), problem.spec, problem.keep, control
     )
-    items = ranked_items.build(problem, control)
+    items = ranked_items.build(problem)
     collector = GainCollector(problem.keep, problem.least_gain)
     return search_extensions(passes, shard or _whole(problem, items), collector, control, problem.overflows)
 

@@ -6,10 +6,10 @@ from functools import cache
 from motherlode.analyses.itemsets import explain
 from motherlode.analyses.itemsets.problem import Problem
 from motherlode.analyses.outcome import Findings
-from motherlode.analyses.rules.mining import search_loop
+from motherlode.analyses.rules.mining import root, search_loop
 from motherlode.analyses.rules.mining.collector import RuleCollector
-from motherlode.analyses.rules.mining.searcher import Root, RuleSearcher
-from motherlode.analyses.rules.mining.state import RuleNode, RuleSearch
+from motherlode.analyses.rules.mining.searcher import RuleSearcher
+from motherlode.analyses.rules.mining.state import RuleSearch
 from motherlode.analyses.search.extensions import Extensions, search_extensions
 from motherlode.analyses.search.passes import Passes
 from motherlode.core.control import Control
@@ -21,10 +21,10 @@ def search(problem: Problem, control: Control, shard: bytes | None = None) -> Fi
         warm_up()
     control.phase = "preparing"
     passes: Passes[Extensions, RuleCollector] = Passes(
-        lambda collector: RuleSearcher(root, collector), problem.spec, problem.keep, control
+        lambda collector: RuleSearcher(top, collector), problem.spec, problem.keep, control
     )
-    root = Root(problem)
-    whole = [Extensions([], root.items, 1 / len(root.items))] if len(root.items) else []
+    top = root.Root(problem)
+    whole = [Extensions([], top.items, 1 / len(top.items))] if len(top.items) else []
     return search_extensions(passes, shard or whole, RuleCollector(problem), control, problem.overflows)
 
 
@@ -35,6 +35,6 @@ def merge(problem: Problem, parts: Iterable[Findings]) -> Findings:
 @cache
 def warm_up() -> None:
     """Run every kernel on nothing, so that compiling them is neither a surprise nor part of a time limit."""
-    search_loop.build_root(RuleSearch(), RuleNode(), RuleNode())
+    root.warm_up()
     search_loop.advance(RuleSearch(depth=-1))
     explain.warm_up()

@@ -22,6 +22,22 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 @step
 def tally(search: RuleSearch, node: RuleNode, branch: Branch) -> None:
     """Sum up the rows of a branch, and list the items that are frequent in them. Only those keep a tally."""
+    sum_rows(search, node, branch)
+    terms, tallies, met = search.terms, search.tallies, search.met
+    frequent, kept, least = search.frequent, 0, terms.min_support
+    for n in range(search.met_count):
+        item, sums = met[n], tallies[met[n]]
+        often = sums.support >= least and sums.customers >= terms.min_customers
+        if often and item != branch.item and terms.rank[item] >= 0:
+            frequent[kept] = item
+            kept += 1
+        else:
+            _reset(sums)
+    search.frequent_count = kept
+
+
+@inline
+def sum_rows(search: RuleSearch, node: RuleNode, branch: Branch) -> None:
     rows, holders, items, values = node.rows, node.holders, node.items, node.values
     tallies, met, count, support, work = search.tallies, search.met, 0, 0, 0
     for place in range(branch.first, branch.end):
@@ -40,19 +56,8 @@ def tally(search: RuleSearch, node: RuleNode, branch: Branch) -> None:
             sums.prefix += prefix
     search.support, search.met_count = support, count
     search.work += 2 * work + 30
-    terms = search.terms
-    if terms.min_customers:
+    if search.terms.min_customers:
         _count_customers(search, node, branch)
-    frequent, kept, least = search.frequent, 0, terms.min_support
-    for n in range(count):
-        item, sums = met[n], tallies[met[n]]
-        often = sums.support >= least and sums.customers >= terms.min_customers
-        if often and item != branch.item and terms.rank[item] >= 0:
-            frequent[kept] = item
-            kept += 1
-        else:
-            _reset(sums)
-    search.frequent_count = kept
 
 
 @inline
@@ -109,14 +114,7 @@ def build(search: RuleSearch, node: RuleNode, branch: Branch, below: int, child:
             first += search.tallies[item].rows
             count += 1
     child.item_count, child.branch_count, child.next = 0, count, 0
-    rows, holders, items, values = child.rows, child.holders, child.items, child.values
-    for number in range(_project(search, node, branch, child)):
-        for entry in range(rows[number].start, rows[number].end):
-            item = items[entry]
-            if standing[item] == BRANCH:
-                holder = holders[cursors[item]]
-                holder.row, holder.value = number, values[entry]
-                cursors[item] += 1
+    file_holders(search, child, 0, project(search, node, branch, child, 0, 0))
     for n in range(count):
         child.branches[n].end = cursors[child.branches[n].item]
     for n in range(search.frequent_count):
@@ -124,14 +122,30 @@ def build(search: RuleSearch, node: RuleNode, branch: Branch, below: int, child:
 
 
 @inline
-def _project(search: RuleSearch, node: RuleNode, branch: Branch, child: RuleNode) -> int:
-    """Copy the rows that some branch of the child needs, merging equal ones. Returns how many are left."""
+def file_holders(search: RuleSearch, node: RuleNode, first: int, stop: int) -> None:
+    """List these rows under each branch's item that they hold, at its cursor."""
+    standing, cursors = search.standing, search.cursors
+    rows, holders, items, values = node.rows, node.holders, node.items, node.values
+    for number in range(first, stop):
+        for entry in range(rows[number].start, rows[number].end):
+            item = items[entry]
+            if standing[item] == BRANCH:
+                holder = holders[cursors[item]]
+                holder.row, holder.value = number, values[entry]
+                cursors[item] += 1
+
+
+@inline
+def project(
+    search: RuleSearch, node: RuleNode, branch: Branch, child: RuleNode, first_row: int, first_entry: int
+) -> int:
+    """Copy the rows that some branch of the child needs, merging equal ones. Returns where they stop."""
     standing, slots, size = search.standing, search.slots, 4
     while size < 2 * (branch.end - branch.first):
         size *= 2
     clear(slots, size)
     old_items, old_values, items, values = node.items, node.values, child.items, child.values
-    count, start = 0, 0
+    count, start = first_row, first_entry
     for place in range(branch.first, branch.end):
         source, end, marks = node.rows[node.holders[place].row], start, 0
         for entry in range(source.start, source.end):

@@ -5,7 +5,6 @@ from motherlode.analyses.rules.mining.grid import best_row, branch_out, fill, ro
 from motherlode.analyses.rules.mining.nodes import build, forget, room_needed, tally
 from motherlode.analyses.rules.mining.state import Branch, RuleFind, RuleNode, RuleSearch
 from motherlode.analyses.search.tasks import FINISHED, NEEDS_MEMORY, OUTPUT_FULL, YIELDED
-from motherlode.core.spec_parts import MAX_COUNT
 from motherlode.kernels.jit import inline, kernel, step
 from motherlode.kernels.sorting import sort_ids
 
@@ -31,15 +30,6 @@ def advance(search: RuleSearch) -> int:
         if search.work >= search.work_limit:
             return YIELDED
     return FINISHED
-
-
-@kernel
-def build_root(search: RuleSearch, data: RuleNode, root: RuleNode) -> None:
-    """`data` has the transactions as its rows, and one branch that holds them all."""
-    if data.branch_count:
-        tally(search, data, data.branches)
-        build(search, data, data.branches, MAX_COUNT, root)
-        forget(search)
 
 
 @inline

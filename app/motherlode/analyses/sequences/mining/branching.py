@@ -12,22 +12,39 @@ from motherlode.analyses.sequences.mining.state import (
     items_left,
     least_wanted,
 )
-from motherlode.kernels.jit import inline, step
+from motherlode.kernels.jit import inline, shared, step
 from motherlode.kernels.lists import copy
-from motherlode.kernels.vectors import choose
+from motherlode.kernels.vectors import choose, prefetch
+
+_ENDS_AHEAD, _ENDS_A_LINE = 16, 2
 
 
 @step
 def branch_out(search: SequenceSearch, node: SequenceNode) -> None:
     reported = search.find_count
-    _make_offers(search, node.lines)
-    branches, count = node.branches, 0
-    for n in range(_file_offers(search, node)):
+    make_offers(search, node.lines, 0, search.end_count)
+    branches, listed, count = node.branches, list_branches(search, node), 0
+    if listed:
+        file_offers(search, node, branches[listed - 1].end, 0)
+    for n in range(listed):
         branches[count] = branches[n]
-        count += _weigh(search, node, branches[count])
+        count += weigh(search, node, branches[count])
+    finish_node(search, node, count, True)
+    if search.find_count > reported:
+        start = search.stem_ends[search.stem_count]
+        copy(search.path, search.length, search.stems + start)
+        search.stem_count += 1
+        search.stem_ends[search.stem_count] = start + search.length
+    search.work += 4 * search.offer_count
+
+
+@shared
+def finish_node(search: SequenceSearch, node: SequenceNode, count: int, looks_ahead: bool) -> None:
+    """Its first so many branches are weighed, and can go on. Weed them out, and put them in order."""
+    branches = node.branches
     node.item_count = search.item_count if count else 0
     copy(search.items, node.item_count, node.items)
-    node.has_columns = count > 0 and tabulate(search, node)
+    node.has_columns = looks_ahead and count > 0 and tabulate(search, node)
     if node.has_columns:
         weighed, count = count, 0
         for n in range(weighed):
@@ -38,21 +55,15 @@ def branch_out(search: SequenceSearch, node: SequenceNode) -> None:
     node.branch_count, node.next = count, 0
     for n in range(count):
         node.pending[n] = 1
-    if search.find_count > reported:
-        start = search.stem_ends[search.stem_count]
-        copy(search.path, search.length, search.stems + start)
-        search.stem_count += 1
-        search.stem_ends[search.stem_count] = start + search.length
-    search.work += 4 * search.offer_count
 
 
 @step
-def _make_offers(search: SequenceSearch, lines: Line) -> None:
-    """List the end that each line would make, in the step of an earlier end or in a later one."""
-    terms, ends, end_count, queue = search.terms, search.ends, search.end_count, search.queue
+def make_offers(search: SequenceSearch, lines: Line, first: int, end_stop: int) -> None:
+    """List the end that each line would make, in the step of one of these ends or in a later one."""
+    terms, ends, queue = search.terms, search.ends, search.queue
     further = items_left(search) - 1 if items_left(search) <= terms.few_items else -1
-    has_gap, first, count = terms.has_gap != 0 and search.length > 0, 0, 0
-    while first < end_count:
+    has_gap, count = terms.has_gap != 0 and search.length > 0, 0
+    while first < end_stop:
         stop, peak = ends[first].stop, 0
         if further >= 0:
             for place in range(stop - 1, ends[first].start - 1, -1):
@@ -62,7 +73,7 @@ def _make_offers(search: SequenceSearch, lines: Line) -> None:
         is_last = False
         while not is_last:
             end = ends[first]
-            joining, is_last = end.start, first + 1 == end_count or ends[first + 1].stop != stop
+            joining, is_last = end.start, first + 1 == end_stop or ends[first + 1].stop != stop
             while joining < stop and lines[joining].step == end.step:
                 _offer(search, count, lines[joining], 0, end, joining, further)
                 joining, count = joining + 1, count + 1
@@ -103,9 +114,9 @@ def _offer(
     bound.most, bound.count = bound.most + max(most, before) - before, bound.count + 1
 
 
-@step
-def _file_offers(search: SequenceSearch, node: SequenceNode) -> int:
-    """Make a branch of each code that may be worth it, with its offers as its ends. Returns their number."""
+@shared
+def list_branches(search: SequenceSearch, node: SequenceNode) -> int:
+    """Make a branch of each code that may be worth it, with room for its offers. Returns their number."""
     bounds, items, count, filled = search.code_bounds, search.items, 0, 0
     wanted, min_support = least_wanted(search, search.length + 1), search.terms.conditions.min_support
     for n in range(2 * search.item_count):
@@ -118,27 +129,36 @@ def _file_offers(search: SequenceSearch, node: SequenceNode) -> int:
             branch.code, branch.first, branch.end = code, filled, filled + bound.count
             bound.cursor, filled, count = filled, filled + bound.count, count + 1
         bound.most = bound.count = bound.row = 0
-    offers, offer_codes, ends = search.offers, search.offer_codes, node.ends
-    for n in range(search.offer_count if count else 0):
-        bound = bounds[offer_codes[n]]
-        cursor = bound.cursor
-        is_filed = cursor >= 0
-        ends[cursor if is_filed else filled] = offers[n]
-        bound.cursor = cursor + is_filed
     return count
 
 
+@inline
+def file_offers(search: SequenceSearch, node: SequenceNode, spare: int, first_line: int) -> None:
+    """Make them the ends of their branches. The others go to `spare`, which leaves no jump to mispredict."""
+    bounds, offers, offer_codes, ends = search.code_bounds, search.offers, search.offer_codes, node.ends
+    for n in range(search.offer_count):
+        bound, offer = bounds[offer_codes[n]], offers[n]
+        cursor = bound.cursor
+        is_filed = cursor >= 0
+        end = ends[cursor if is_filed else spare]
+        end[0], bound.cursor = offer, cursor + is_filed
+        prefetch(end[_ENDS_A_LINE])
+        if first_line:
+            end.start, end.stop = offer.start + first_line, offer.stop + first_line
+
+
 @step
-def _weigh(search: SequenceSearch, node: SequenceNode, branch: Extension) -> bool:
+def weigh(search: SequenceSearch, node: SequenceNode, branch: Extension) -> bool:
     """Report the branch's own pattern, and keep the ends from which it can go on. False if it cannot."""
     terms, ends, length = search.terms, node.ends, search.length + 1
     lines_wanted = max(terms.conditions.min_length - length, 1)
     steps_wanted = terms.min_steps - node.steps - (branch.code & 1)
     lines, step_ends, has_gap = node.lines, terms.step_ends, terms.has_gap != 0
     utility = support = bound = base = rows = size = stop = best = most = kept_stop = row_base = 0
-    kept = branch.first
+    kept, last = branch.first, branch.end - 1
     # Rows are short, so no jump hangs on where one ends: each sum grows by what an end adds to its row.
     for n in range(branch.first, branch.end):
+        prefetch(lines[ends[min(n + _ENDS_AHEAD, last)].start])
         end = ends[n]
         value, start, is_new, stop = end.value, end.start, end.stop != stop, end.stop
         best, most, row_base = choose(is_new, 0, best), choose(is_new, 0, most), choose(is_new, 0, row_base)

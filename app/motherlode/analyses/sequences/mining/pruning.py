@@ -15,7 +15,7 @@ from motherlode.analyses.sequences.mining.state import (
     items_left,
     least_wanted,
 )
-from motherlode.kernels.jit import inline, step
+from motherlode.kernels.jit import inline, shared, step
 from motherlode.kernels.pointers import Ids
 from motherlode.kernels.vectors import choose, prefetch
 
@@ -32,11 +32,11 @@ def draft(search: SequenceSearch, node: SequenceNode, branch: Extension, lines: 
     source, given = node.lines, node.ends[branch.first]
     search.line_count, search.end_count = branch.size, branch.end - branch.first
     search.is_lined_up = False
-    _note_missing(search)
+    note_missing(search)
     is_copied = node.has_columns != 0
     if is_copied:
         _keep_useful(search, node, branch)
-        if not _sift(search, source, given, lines):
+        if not sift(search, source, given, lines):
             return False
         search.work += 2 * branch.size
         if _is_settled(search, branch):
@@ -47,20 +47,25 @@ def draft(search: SequenceSearch, node: SequenceNode, branch: Extension, lines: 
         search.work += 2 * (before + search.end_count)
         items, item_count = (search.items, search.item_count) if is_copied else (node.items, node.item_count)
         if before > _LONG_ROW * search.end_count and before > item_count:
-            _tally_by_row(search, source, given)
+            tally_by_row(search, source, given)
             _list_tallied(search, items, item_count)
         else:
             _tally_lined_up(search, source, given)
         tallied = search.item_count
-        if not _judge_items(search, branch.base):
+        if not judge_items(search, branch.base):
             return False
         if is_copied and search.item_count == tallied:
             return True
-        if not _sift(search, source, given, lines):
+        if not sift(search, source, given, lines):
             return False
-        if (before - search.line_count) * _WORTH_A_ROUND <= before:
+        if not is_worth_a_round(before, search.line_count):
             return True
         source, given, is_copied = lines, search.ends, True
+
+
+@inline
+def is_worth_a_round(lines_before: int, lines_after: int) -> bool:
+    return (lines_before - lines_after) * _WORTH_A_ROUND > lines_before
 
 
 @inline
@@ -84,7 +89,7 @@ def _is_settled(search: SequenceSearch, branch: Extension) -> bool:
 
 
 @inline
-def _note_missing(search: SequenceSearch) -> None:
+def note_missing(search: SequenceSearch) -> None:
     search.missing_count = 0
     for n in range(search.terms.required_count):
         item, is_missing = search.terms.required[n], True
@@ -95,7 +100,7 @@ def _note_missing(search: SequenceSearch) -> None:
 
 
 @step
-def _tally_by_row(search: SequenceSearch, lines: Line, ends: End) -> None:
+def tally_by_row(search: SequenceSearch, lines: Line, ends: End) -> None:
     """It lists no items, since where each went would have to wait for the sums of the one before."""
     bounds, count, n = search.item_bounds, search.end_count, 0
     while n < count:
@@ -141,8 +146,8 @@ def _tally(line: Line, most: int, bounds: ItemBound) -> int:
     return (rows == 0) & last
 
 
-@inline
-def _judge_items(search: SequenceSearch, base: int) -> bool:
+@shared
+def judge_items(search: SequenceSearch, base: int) -> bool:
     """Mark the items to keep, and clear their sums. False if they are too few, or worth too little."""
     terms, bounds, items, kept = search.terms, search.item_bounds, search.items, search.kept
     wanted, min_support = least_wanted(search, search.length + 1), terms.conditions.min_support
@@ -184,7 +189,7 @@ def _rule_out_by_length(search: SequenceSearch, base: int, wanted: int) -> None:
 
 
 @step
-def _sift(search: SequenceSearch, source: Line, given: End, lines: Line) -> bool:
+def sift(search: SequenceSearch, source: Line, given: End, lines: Line) -> bool:
     """Copy the kept lines, and the ends that any of them follows. False if too little is left."""
     line_up(search, given)
     kept, moved, sums, rows, opens_row = search.kept, search.moved, search.sums, search.rows, search.opens_row

@@ -15,9 +15,11 @@ from motherlode.analyses.outcome import Findings
 from motherlode.analyses.search.extensions import Extensions, from_shard, search_extensions
 from motherlode.analyses.search.passes import Passes
 from motherlode.analyses.sequences.mining.collector import SequenceCollector
-from motherlode.analyses.sequences.mining.searcher import Root, SequenceSearcher
+from motherlode.analyses.sequences.mining.root import Root
+from motherlode.analyses.sequences.mining.searcher import SequenceSearcher
 from motherlode.core.arrays import Bools
 from motherlode.core.control import Control
+from motherlode.core.money import MAX_TOTAL
 from motherlode.core.sequences import Sequences
 
 _LEADING_ITEMS, _LEADING_LENGTH = 256, 3
@@ -38,7 +40,8 @@ class Stages:
         self._passes: Passes[Extensions, SequenceCollector] = Passes(
             lambda collector: SequenceSearcher(roots[0], collector), problem.spec, problem.keep, control
         )
-        self._sequences, self._best = Sequences.of(problem.data), SequenceCollector(problem)
+        self._sequences = Sequences.of(problem.data, problem.spec.thread_count)
+        self._best = SequenceCollector(problem)
 
     def search(self, shard: bytes | None) -> Findings:
         problem, best, passes = self._problem, self._best, self._passes
@@ -88,6 +91,8 @@ class Stages:
 def _leading_items(problem: Problem) -> Bools:
     """Those that make the most money, and those that are required."""
     data, leading = problem.data, np.zeros_like(problem.allowed)
-    totals = np.where(problem.allowed, np.bincount(data.item_ids, data.utilities, data.item_count), -np.inf)
+    totals = np.zeros(data.item_count, np.int64)
+    np.add.at(totals, data.item_ids, data.utilities)
+    totals[~problem.allowed] = -MAX_TOTAL
     leading[np.argsort(-totals)[:_LEADING_ITEMS]] = leading[problem.required] = True
     return leading
