@@ -99,6 +99,11 @@ def write_files(lines: int, folder: Path) -> tuple[Path, list[Path]]:
     return whole, [folder / f"{name}.csv" for name in parts]
 
 
+def digest_of(path: Path) -> str:
+    content = path.read_bytes()
+    return f"{len(content):,} bytes with the digest {hashlib.sha256(content).hexdigest()[:12]}"
+
+
 class Trial:
     """One size of data. With `rehearse`, each step first runs untimed, to compile or load its kernels."""
 
@@ -128,20 +133,16 @@ class Trial:
             _, seconds = self._timed(LIBRARY, result.write, self.target, format)
             yield {"name": f"Writing {format}", "seconds": {LIBRARY.name: seconds}, "found": len(result)}
         result.write(self.target)
-        expected = self._written()
+        expected = digest_of(self.target)
         whole, seconds = self._timed(LIBRARY, LIBRARY.load, [self.whole])
         mine(whole, WRITTEN).write(self.target)
-        require("Read whole, from Parquet", self._written(), expected)
+        require("Read whole, from Parquet", digest_of(self.target), expected)
         yield {"name": "Importing Parquet", "seconds": {LIBRARY.name: seconds}}
 
     def _timed(self, way: object, work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
         if self.rehearse and not isinstance(way, CommandLine):  # Each command is a new process anyway.
             work(*arguments)
         return timed(work, *arguments)
-
-    def _written(self) -> str:
-        content = self.target.read_bytes()
-        return f"{len(content):,} bytes with the digest {hashlib.sha256(content).hexdigest()[:12]}"
 
     def _ask(self, question: Question, others: list[CommandLine | Http]) -> Row:
         """A search that ran out of time has no answer that another must repeat."""
@@ -152,10 +153,10 @@ class Trial:
 
         result, taken = through(LIBRARY, {"time_limit": self.run.cap} | question.spec)
         say(f"    {question.name}: {len(result):,} rows in {duration(taken)}")
-        seconds, expected = {LIBRARY.name: taken}, self._written()
+        seconds, expected = {LIBRARY.name: taken}, digest_of(self.target)
         for way in others if result.stop_reason != "time_limit" else []:
             _, seconds[way.name] = through(way, question.spec)
-            require(f"{question.name} ({way.name})", self._written(), expected)
+            require(f"{question.name} ({way.name})", digest_of(self.target), expected)
         return {"name": question.name, "seconds": seconds, "found": len(result), "stop": result.stop_reason}
 
 

@@ -6,7 +6,14 @@ bitsets. Values are read only for the rules that are sure enough. A thread's pat
 
 import numpy as np
 
-from motherlode.analyses.rules.mining.state import GRID_WORDS, BitGrid, Branch, RuleNode, RuleSearch
+from motherlode.analyses.rules.mining.state import (
+    GRID_WORDS,
+    BitGrid,
+    Branch,
+    RuleNode,
+    RuleSearch,
+    add_to_promise,
+)
 from motherlode.kernels.bitsets import ONE, bit, count_members, count_shared
 from motherlode.kernels.jit import inline, step
 from motherlode.kernels.lists import clear, copy
@@ -74,27 +81,32 @@ def tally_bits(search: RuleSearch, node: RuleNode, branch: Branch) -> None:
     own, least, kept = bits + column_of[branch.item] * words, search.terms.min_support, 0
     for n in range(words):
         holding[n] = node.holding[n] & own[n]
-    supports, item = search.cursors, branch.item
-    for n in range(node.item_count):
+    supports, item, offers, offer_count = search.cursors, branch.item, 0, node.offer_count
+    # An antecedent that cannot grow has no use for the items that it cannot offer.
+    count = offer_count if search.depth + 3 > search.terms.max_length else node.item_count
+    for n in range(count):
         support = supports[kept] = count_shared(holding, bits + column_of[items[n]] * words, words)
         frequent[kept] = items[n]
         kept += (support >= least) & (items[n] != item)
+        offers = kept if n < offer_count else offers
     for n in range(kept):
         tallies[frequent[n]].support = supports[n]
     search.support, search.frequent_count = count_members(holding, words), kept
-    search.work += node.item_count * (words + 2) // 2 + 30
+    search.met_count, search.offer_count = count, offers
+    search.work += count * (words + 2) // 2 + 30
     grid.has_worths = False
 
 
 @step
 def branch_out(search: RuleSearch, below: int, child: RuleNode) -> None:
     """As `build`, for a node in the grid."""
-    count = 0
+    count = kept = 0
     for n in range(search.frequent_count):
-        item = child.items[n] = child.branches[count].item = search.frequent[n]
-        child.pending[count] = 1
-        count += search.terms.rank[item] < below
-    child.item_count, child.branch_count, child.next = search.frequent_count, count, 0
+        item = child.items[kept] = child.branches[count].item = search.frequent[n]
+        child.pending[count], is_branch = 1, search.terms.rank[item] < below
+        count, kept = count + is_branch, kept + (is_branch | (n < search.promising_count))
+    child.item_count, child.offer_count = kept, search.promising_count
+    child.branch_count, child.next = count, 0
     copy(search.grid.holding, search.grid.words, child.holding)
 
 
@@ -143,14 +155,15 @@ def _find_worths(search: RuleSearch, grid: BitGrid) -> None:
 
 
 @step
-def best_row(search: RuleSearch, item: int) -> float:
-    """The most that the item is worth for each transaction of a row, or 0. Its tally gets its `value`."""
-    grid, total, most = search.grid, 0, 0.0
+def count_promise(search: RuleSearch, item: int, level: float) -> None:
+    """Its tally gets its `value` too."""
+    grid, promise, total = search.grid, search.promises[item], 0
     for word in range(grid.words):
         rest = _shared(grid, item, word)
         while rest:
             value = _value(search, grid, item, word, rest)
-            total, most = total + value, max(most, value / grid.weights[64 * word + lowest_bit(rest)])
+            add_to_promise(promise, value, grid.weights[64 * word + lowest_bit(rest)], level)
+            total += value
             rest &= rest - ONE
     search.tallies[item].value = total
-    return most
+    search.work += search.tallies[item].support

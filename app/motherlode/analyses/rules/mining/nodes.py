@@ -33,7 +33,7 @@ def tally(search: RuleSearch, node: RuleNode, branch: Branch) -> None:
             kept += 1
         else:
             _reset(sums)
-    search.frequent_count = kept
+    search.frequent_count = search.offer_count = kept
 
 
 @inline
@@ -106,7 +106,7 @@ def build(search: RuleSearch, node: RuleNode, branch: Branch, below: int, child:
     standing, cursors, count, first = search.standing, search.cursors, 0, 0
     for n in range(search.frequent_count):
         item = search.frequent[n]
-        standing[item] = KEPT
+        standing[item] = KEPT if n < search.promising_count else DROPPED
         if search.terms.rank[item] < below:
             standing[item], cursors[item] = BRANCH, first
             child.branches[count].item, child.branches[count].first = item, first

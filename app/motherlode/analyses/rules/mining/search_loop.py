@@ -1,9 +1,10 @@
 """The walk over antecedents: what each one reports, and whether longer ones can still give a rule."""
 
 from motherlode.analyses.itemsets.conditions import categories_allow
-from motherlode.analyses.rules.mining.grid import best_row, branch_out, fill, room_in_grid, tally_bits, weigh
+from motherlode.analyses.rules.mining.bounds import may_reach_bar
+from motherlode.analyses.rules.mining.grid import branch_out, fill, room_in_grid, tally_bits, weigh
 from motherlode.analyses.rules.mining.nodes import build, forget, room_needed, tally
-from motherlode.analyses.rules.mining.state import Branch, RuleFind, RuleNode, RuleSearch
+from motherlode.analyses.rules.mining.state import Branch, RuleFind, RuleNode, RuleSearch, is_wanted
 from motherlode.analyses.search.tasks import FINISHED, NEEDS_MEMORY, OUTPUT_FULL, YIELDED
 from motherlode.kernels.jit import inline, kernel, step
 from motherlode.kernels.sorting import sort_ids
@@ -42,7 +43,7 @@ def _take(search: RuleSearch, node: RuleNode, branch: Branch) -> bool:
         tally_bits(search, node, branch)
     else:
         tally(search, node, branch)
-    goes_on = _may_grow(search, length) and _may_reach_bar(search, node, branch, length)
+    goes_on = _may_grow(search, length) and may_reach_bar(search, node, branch, length)
     new_grid = room_in_grid(search, branch) if goes_on and not in_grid else 0
     search.room_wanted = 0
     if goes_on:
@@ -51,7 +52,7 @@ def _take(search: RuleSearch, node: RuleNode, branch: Branch) -> bool:
     if fits:
         node.next += 1
         if not search.retracing:
-            search.candidates += node.item_count or search.met_count
+            search.candidates += search.met_count
             _report(search, length, in_grid)
         if new_grid:
             fill(search, node, branch, child)
@@ -95,40 +96,6 @@ def _may_grow(search: RuleSearch, length: int) -> bool:
 
 
 @inline
-def _is_wanted(search: RuleSearch, score: float, length: int) -> bool:
-    return score > search.bar or (score == search.bar and length <= search.bar_length)
-
-
-@step
-def _may_reach_bar(search: RuleSearch, node: RuleNode, branch: Branch, length: int) -> bool:
-    """Rows are never split again, so no longer antecedent expects more of an item than its best row does."""
-    terms, shortest = search.terms, max(length + 2, search.terms.min_length)
-    if terms.by_confidence:
-        return _is_wanted(search, 1.0, shortest)
-    if _is_wanted(search, 0.0, shortest):
-        return True
-    if node.item_count:
-        for n in range(search.frequent_count):
-            if _is_promising(search, search.frequent[n], best_row(search, search.frequent[n]), shortest):
-                return True
-        return False
-    for place in range(branch.first, branch.end):
-        row = node.rows[node.holders[place].row]
-        for entry in range(row.start, row.end):
-            if _is_promising(search, node.items[entry], node.values[entry] / row.weight, shortest):
-                return True
-    return False
-
-
-@inline
-def _is_promising(search: RuleSearch, item: int, most: float, shortest: int) -> bool:
-    terms, sums = search.terms, search.tallies[item]
-    if not terms.has_losses:
-        most = min(most, sums.value / terms.min_support)
-    return _is_wanted(search, most, shortest) and sums.support >= terms.min_support
-
-
-@inline
 def _must_offer(search: RuleSearch, length: int) -> int:
     """The one required item that the antecedent lacks."""
     lacking = _NONE
@@ -144,15 +111,15 @@ def _report(search: RuleSearch, length: int, in_grid: bool) -> None:
     if length + 1 < terms.min_length or only == _SEVERAL:
         return
     first, count, least = search.find_count, 0, base * terms.numerator + terms.strictly
-    for n in range(search.frequent_count):
+    for n in range(search.offer_count):
         item = search.path[length] = search.frequent[n]
         sums = search.tallies[item]
         if sums.support * terms.denominator < least or (only != _NONE and item != only):
             continue
-        if in_grid and (not terms.by_confidence or _is_wanted(search, sums.support / base, length + 1)):
+        if in_grid and (not terms.by_confidence or is_wanted(search, sums.support / base, length + 1)):
             weigh(search, item)
         score = (sums.support if terms.by_confidence else sums.value) / base
-        if _is_wanted(search, score, length + 1) and _has_categories(search, length + 1):
+        if is_wanted(search, score, length + 1) and _has_categories(search, length + 1):
             find = search.finds[first + count]
             find.score, find.then_utility, find.utility = score, sums.value, sums.value + sums.prefix
             find.antecedent, find.then = search.antecedent_count, item

@@ -2,11 +2,12 @@
 
 The search walks the antecedents (a rule's `items`) depth first. At each it tallies every item in the rows
 that hold it, and each tally is a rule. An antecedent grows only by items of a lower `rank`, which are the
-commoner ones, so that it is met once. Rows keep the other frequent items too, since any may be offered.
+commoner ones, so that it is met once. Rows keep the other frequent items too, if they may be offered.
 Where it pays, a subtree is counted in bitsets instead: see `grid.py`.
 """
 
 from motherlode.analyses.itemsets.conditions import Conditions
+from motherlode.kernels.jit import inline
 from motherlode.kernels.pointers import Bits, Bytes, Ids, Int32, Struct, Words, struct
 
 # An item's standing in the node that is being built.
@@ -59,6 +60,8 @@ class RuleNode(Struct):
     next: int
     item_count: int
     """0 unless the node is in a grid. It then has no rows, and `items` lists those that are frequent."""
+    offer_count: int
+    """In a grid, how many of those, the first, may be offered."""
     holding: Bits
     """In a grid, the transactions that hold the antecedent."""
 
@@ -94,6 +97,16 @@ class ItemTally(Struct):
     support: Int32
     customers: Int32
     last_customer: Int32
+
+
+@struct
+class Promise(Struct):
+    """Of an item's values in the rows that hold the antecedent. `bounds.py` explains them."""
+
+    best: float
+    """The most for each transaction of one row, or 0."""
+    excess: float
+    """The sum of what each row has above a level for each of its transactions."""
 
 
 @struct
@@ -153,6 +166,10 @@ class RuleSearch(Struct):
     met_count: int
     frequent: Ids
     frequent_count: int
+    offer_count: int
+    promising_count: int
+    """The first so many frequent items may be offered: by this antecedent, and by longer ones."""
+    promises: Promise
     standing: Bytes
     cursors: Words
     slots: Ids
@@ -170,3 +187,14 @@ class RuleSearch(Struct):
     work: int
     work_limit: int
     room_wanted: int
+
+
+@inline
+def is_wanted(search: RuleSearch, score: float, length: int) -> bool:
+    return score > search.bar or (score == search.bar and length <= search.bar_length)
+
+
+@inline
+def add_to_promise(promise: Promise, value: int, weight: int, level: float) -> None:
+    promise.best = max(promise.best, value / weight)
+    promise.excess += max(value - level * weight, 0.0)
