@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 import motherlode
 from motherlode.analyses.itemsets.explain import affinity, index
 from motherlode.analyses.rules.mining import memory
+from motherlode.analyses.solver import solve
+from motherlode.analyses.spec import Spec
 from motherlode.sdk.result import Result
 from tests import oracle, reference, rules_oracle
 from tests.baskets import dataset
@@ -91,6 +93,37 @@ def test_the_shops_have_answers_of_many_and_long_rules(tiny_slices, tiny_stretch
     answers = [check(seed, monkeypatch) for seed in range(20)]
     assert sum(len(answer) > 5 for answer in answers) >= 6
     assert max(len(rule["items"]) for answer in answers for rule in answer) >= 4
+
+
+@settings(max_examples=40)
+@given(seed=st.integers(0, 2**32), measure=st.sampled_from(["expected_utility", "confidence"]))
+def test_the_best_few_where_some_buy_in_bulk(tiny_slices, monkeypatch, seed, measure):
+    """The bar is then far above most values, and many certain rules tie with it."""
+    draw = random.Random(seed)
+    shapes = [draw.sample(KEYS, draw.randint(2, 7)) for _ in range(draw.randint(5, 14))]
+    rows = [
+        {key: draw.randint(-1, 9) * draw.choice([1, 1, 1, 20]) for key in draw.choice(shapes)}
+        for _ in range(25)
+    ]
+    spec = {"measure": measure, "top_k": draw.randint(1, 12), "min_support": draw.randint(1, 4)}
+    spec |= {"min_length": draw.randint(2, 4), "max_length": draw.randint(4, 6)}
+    monkeypatch.setattr(memory, "GRID_SUPPORT", draw.choice([0, 8, 200]))
+    expected = [[rule[name] for name in EXACT] for rule in rules_oracle.rules(rows, {}, None, **spec)]
+    for outcome in every_way(dataset(rows), spec | {"find": "rules"}, draw):
+        assert [[row[name] for name in EXACT] for row in Result.of(outcome)] == expected
+
+
+@pytest.mark.parametrize("measure", ["expected_utility", "confidence"])
+def test_few_antecedents_are_tried_for_the_best_rules_of_long_orders(measure):
+    """Sixty items make half a million antecedents of four. One bulk order holds them all."""
+    draw, keys = random.Random(1), [f"k{n}" for n in range(60)]
+    rows = [{key: draw.randint(1, 9) for key in draw.sample(keys, 50)} for _ in range(40)]
+    rows += [dict.fromkeys(keys, 100)]
+    rows += [{"sofa": 60, "stool": 60, **dict.fromkeys(draw.sample("abcdef", 5), 1)} for _ in range(40)]
+    spec = Spec(find="rules", measure=measure, top_k=10, min_support=5, min_length=5, max_length=5, threads=1)
+    outcome = solve(dataset(rows), spec)
+    assert (len(outcome.ranking), outcome.complete) == (10, True)
+    assert outcome.stats["candidates"] < 5_000_000  # Trying every one takes 30 million.
 
 
 @pytest.mark.parametrize("case", reference.cases("rules"))

@@ -96,6 +96,7 @@ class Passes(Generic[Work, Collecting]):
             lambda: thread_count + control.spare_threads,
             must_stop,
             report,
+            lambda: self.timed_out,
         )
         left = threads.run(tasks)
         self.stats["candidates"] += threads.candidates

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from typing import Generic
 
@@ -24,8 +24,11 @@ class SearchThreads(Generic[Work]):
         most_threads: Callable[[], int],
         must_stop: Callable[[], bool],
         report: Callable[[float, int], None],
+        is_final: Callable[[], bool],
     ) -> None:
         self._new_searcher, self._must_stop, self._report = new_searcher, must_stop, report
+        self._is_final = is_final
+        """Whether nobody will take up what a stop leaves. A task that is begun then comes back whole."""
         self._began = time.monotonic()
         self._most_threads = most_threads
         self._threads: list[threading.Thread] = []
@@ -88,7 +91,9 @@ class SearchThreads(Generic[Work]):
             if self._shortage > 0:
                 self._share_out(searcher)
             self._note_progress(searcher)
-        left = searcher.surrender() if unfinished and not self._failure else []
+        left: Sequence[Work] = []
+        if unfinished and not self._failure:
+            left = [task] if self._is_final() else searcher.surrender()
         if self._tasks:
             self._stops()
         with self._changed:

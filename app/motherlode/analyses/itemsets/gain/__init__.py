@@ -45,5 +45,5 @@ def warm_up() -> None:
 def _whole(problem: Problem, items: ranked_items.RankedItems) -> list[Extensions]:
     if required := list(range(items.optional_count, items.count)):
         fits = len(required) <= min(problem.data.longest, items.longest)
-        return [Extensions(required[:-1], np.array(required[-1:]), 1.0)] if fits else []
-    return [Extensions([], np.arange(items.count), 1 / items.count)] if items.count else []
+        return Extensions.whole(np.array(required[-1:]), required[:-1]) if fits else []
+    return Extensions.whole(np.arange(items.count))

@@ -22,7 +22,7 @@ from motherlode.analyses.itemsets.gain.search_loop import (
 from motherlode.analyses.itemsets.problem import Problem
 from motherlode.analyses.search.extensions import Extensions, ExtensionSearcher
 from motherlode.analyses.search.tasks import FINISHED, NEEDS_MEMORY, OUTPUT_FULL
-from motherlode.core.arrays import Int64s, ascending_within, offsets_of
+from motherlode.core.arrays import Int32s, Int64s, ascending_within, offsets_of
 from motherlode.core.frames import ratios
 from motherlode.core.table import Lists, Table, Values
 from motherlode.kernels.pointers import address, dtype_of
@@ -117,9 +117,9 @@ class GainSearcher(ExtensionSearcher[GainSearch]):
             waiting = self._held.columns["pending"][node["next"] : node["end"]]
             yield depth, share, node["next"] + np.flatnonzero(waiting)
 
-    def _give(self, depth: int, share: float, places: Int64s) -> Extensions:
+    def _give(self, depth: int, share: float, places: Int64s, path: Int32s) -> Extensions:
         self._held.columns["pending"][places] = 0
-        path = self._held.path[: self._held.nodes[depth]["length"]].tolist()
+        path = path[: self._held.nodes[depth]["length"]]
         return Extensions(path, self._held.columns["item"][places], share)
 
     def _lengthen(self, stack: str, wanted: int) -> int:

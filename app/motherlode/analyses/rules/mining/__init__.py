@@ -24,7 +24,7 @@ def search(problem: Problem, control: Control, shard: bytes | None = None) -> Fi
         lambda collector: RuleSearcher(top, collector), problem.spec, problem.keep, control
     )
     top = root.Root(problem)
-    whole = [Extensions([], top.items, 1 / len(top.items))] if len(top.items) else []
+    whole = Extensions.whole(top.items)
     return search_extensions(passes, shard or whole, RuleCollector(problem), control, problem.overflows)
 
 

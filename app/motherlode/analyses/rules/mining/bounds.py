@@ -13,14 +13,23 @@ _LEVEL = 0.6
 _ROUNDING = 1 + 1e-6
 
 
+@inline
+def is_beaten(search: RuleSearch, length: int) -> bool:
+    """Whether enough certain rules are held to beat all of this antecedent's, and of longer ones."""
+    return search.terms.by_confidence != 0 and not is_wanted(search, 1.0, length + 1, search.first_item)
+
+
 @step
 def may_reach_bar(search: RuleSearch, node: RuleNode, branch: Branch, length: int) -> bool:
-    """Move the promising items to the front of `frequent`. False if there is none."""
+    """Move the promising items to the front of `frequent`. False if there is none.
+
+    A longer antecedent may have any first item.
+    """
     terms, frequent, shortest = search.terms, search.frequent, max(length + 2, search.terms.min_length)
     search.promising_count = search.offer_count
     if terms.by_confidence:
-        return search.offer_count > 0 and is_wanted(search, 1.0, shortest)
-    if is_wanted(search, 0.0, shortest):
+        return search.offer_count > 0 and is_wanted(search, 1.0, shortest, 0)
+    if is_wanted(search, 0.0, shortest, 0):
         return search.offer_count > 0
     level, count = _LEVEL * search.bar, 0
     for n in range(search.offer_count):
@@ -31,7 +40,7 @@ def may_reach_bar(search: RuleSearch, node: RuleNode, branch: Branch, length: in
     if not node.item_count:
         _sum_promises(search, node, branch, level)
     for n in range(search.offer_count):
-        if is_wanted(search, _most_expected(search, frequent[n], level), shortest):
+        if is_wanted(search, _most_expected(search, frequent[n], level), shortest, 0):
             frequent[count], frequent[n] = frequent[n], frequent[count]
             count += 1
     search.promising_count = count

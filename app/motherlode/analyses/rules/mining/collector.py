@@ -100,19 +100,20 @@ def _ranks(lists: Lists) -> Int64s:
     return ranks
 
 
-class RuleCollector(BestCollector[FoundRules, tuple[float, int]]):
-    """Its bar is a score, and the most items that a rule with just that score may have."""
+class RuleCollector(BestCollector[FoundRules, tuple[float, int, int]]):
+    """Its bar is the last wanted rule's score, its length, and the first of its `items`."""
 
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem.keep, (NO_BAR, MAX_COUNT))
+        super().__init__(problem.keep, (NO_BAR, MAX_COUNT, MAX_COUNT))
         self._measure = problem.spec.ranked_by
 
     def _best(self, parts: list[FoundRules]) -> FoundRules:
         return FoundRules.join(parts).best(self.keep)
 
-    def _bar_of(self, best: FoundRules) -> tuple[float, int]:
+    def _bar_of(self, best: FoundRules) -> tuple[float, int, int]:
         last = best.finds[-1]
-        return float(last["score"]), int(best.antecedents.lengths[last["antecedent"]]) + 1
+        items = best.antecedents[best.finds["antecedent"][-1:]].flat
+        return float(last["score"]), len(items) + 1, int(items[0])
 
     def _from_table(self, rows: Table) -> FoundRules:
         return FoundRules.of(rows, self._measure)

@@ -1,7 +1,7 @@
 """The walk over antecedents: what each one reports, and whether longer ones can still give a rule."""
 
 from motherlode.analyses.itemsets.conditions import categories_allow
-from motherlode.analyses.rules.mining.bounds import may_reach_bar
+from motherlode.analyses.rules.mining.bounds import is_beaten, may_reach_bar
 from motherlode.analyses.rules.mining.grid import branch_out, fill, room_in_grid, tally_bits, weigh
 from motherlode.analyses.rules.mining.nodes import build, forget, room_needed, tally
 from motherlode.analyses.rules.mining.state import Branch, RuleFind, RuleNode, RuleSearch, is_wanted
@@ -38,6 +38,12 @@ def _take(search: RuleSearch, node: RuleNode, branch: Branch) -> bool:
     """False, with nothing changed, if the child lacks room."""
     length, child = search.depth + 1, search.nodes[search.depth + 1]
     search.path[search.depth] = branch.item
+    search.first_item = branch.item
+    for n in range(search.depth):
+        search.first_item = min(search.first_item, search.path[n])
+    if is_beaten(search, length):
+        node.next, search.candidates = node.next + 1, search.candidates + 1
+        return True
     in_grid = node.item_count > 0
     if in_grid:
         tally_bits(search, node, branch)
@@ -110,16 +116,19 @@ def _report(search: RuleSearch, length: int, in_grid: bool) -> None:
     terms, base, only = search.terms, search.support, _must_offer(search, length)
     if length + 1 < terms.min_length or only == _SEVERAL:
         return
+    first_item = search.first_item
     first, count, least = search.find_count, 0, base * terms.numerator + terms.strictly
     for n in range(search.offer_count):
         item = search.path[length] = search.frequent[n]
         sums = search.tallies[item]
         if sums.support * terms.denominator < least or (only != _NONE and item != only):
             continue
-        if in_grid and (not terms.by_confidence or is_wanted(search, sums.support / base, length + 1)):
+        if in_grid and (
+            not terms.by_confidence or is_wanted(search, sums.support / base, length + 1, first_item)
+        ):
             weigh(search, item)
         score = (sums.support if terms.by_confidence else sums.value) / base
-        if is_wanted(search, score, length + 1) and _has_categories(search, length + 1):
+        if is_wanted(search, score, length + 1, first_item) and _has_categories(search, length + 1):
             find = search.finds[first + count]
             find.score, find.then_utility, find.utility = score, sums.value, sums.value + sums.prefix
             find.antecedent, find.then = search.antecedent_count, item

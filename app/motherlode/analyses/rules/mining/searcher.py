@@ -17,7 +17,7 @@ _FINDS_AT_A_TIME = 2**14
 
 
 class RuleSearcher(NodeSearcher[RuleSearch]):
-    _extended_by = "item"
+    _extended_by, _bar_fields = "item", ("bar", "bar_length", "bar_item")
 
     def __init__(self, root: Root, collector: RuleCollector) -> None:
         search = new_search(root.data, root.terms, min(_FINDS_AT_A_TIME, collector.batch_size))

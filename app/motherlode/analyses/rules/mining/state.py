@@ -157,9 +157,12 @@ class RuleSearch(Struct):
     """Set while a task's path is walked again, whose rules have been reported already."""
     bar: float
     bar_length: int
-    """A rule is wanted if it scores above the bar, or as much with at most so many items."""
+    bar_item: int
+    """Of the last rule that is wanted. A tie goes to the shorter, and then to the lower first item."""
 
     # The antecedent at hand.
+    first_item: int
+    """Its lowest id."""
     support: int
     tallies: ItemTally
     met: Ids
@@ -190,8 +193,9 @@ class RuleSearch(Struct):
 
 
 @inline
-def is_wanted(search: RuleSearch, score: float, length: int) -> bool:
-    return score > search.bar or (score == search.bar and length <= search.bar_length)
+def is_wanted(search: RuleSearch, score: float, length: int, first_item: int) -> bool:
+    longest = search.bar_length - (first_item > search.bar_item)
+    return score > search.bar or (score == search.bar and length <= longest)
 
 
 @inline

@@ -61,7 +61,7 @@ class DeepSearcher(NodeSearcher[SequenceSearch]):
             if depth < goal:
                 self._leave_pending(depth, [self._held.path[depth]])
                 if len(self._pending_codes(depth)):
-                    self.run_slice(0)
+                    self._run(0)
             self._leave_pending(depth, codes)
             if search.depth == depth:
                 break

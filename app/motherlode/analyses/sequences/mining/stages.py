@@ -78,8 +78,7 @@ class Stages:
         self._roots.append(root := Root(replace(stage, min_length=shortest), self._sequences, self._best.bar))
         if gives_finds:
             self._best.add(root.finds)
-        codes = root.branches["code"].astype(np.int64)
-        return [Extensions([], codes, 1 / len(codes))] if len(codes) else []
+        return Extensions.whole(root.branches["code"].astype(np.int64))
 
     def _finishes(self, stage: Problem) -> bool:
         tasks, deadline = self._begin(stage), time.monotonic() + _SECONDS_A_STAGE
