@@ -62,23 +62,22 @@ class Root:
         return sums
 
     def _cut(self, threads: int) -> list[TransactionStretch]:
-        """No customer is in two stretches, so their counts add up."""
+        """A customer who is in two stretches counts twice. That only keeps an item that is dropped later."""
         data, count = self.data, self.data.transaction_count
         rows, holders = np.zeros(count, dtype_of(MergedRow)), np.zeros(count, dtype_of(Holder))
         rows["start"], rows["end"], rows["weight"] = data.offsets[:-1], data.offsets[1:], 1
-        holders["row"], firsts, entries = np.arange(count), np.arange(count + 1), data.offsets
+        holders["row"], entries = np.arange(count), data.offsets
         if self.terms.min_customers and data.customer_ids is not None:
             order = np.argsort(data.customer_ids)
             rows["customer"], holders["row"] = data.customer_ids, order
-            firsts = np.append(np.flatnonzero(np.diff(data.customer_ids[order], prepend=-1)), count)
-            entries = offsets_of(np.diff(data.offsets)[order])[firsts]
+            entries = offsets_of(np.diff(data.offsets)[order])
         items, values = np.ascontiguousarray(data.item_ids), np.ascontiguousarray(data.utilities)
         transactions = RuleNode.of(rows=rows, holders=holders, items=items, values=values)
         return [
             TransactionStretch.of(
                 search=new_search(data, self.terms, find_limit=0),
                 data=transactions,
-                branch=Branch(first=firsts[cut.start], end=firsts[cut.stop]),
+                branch=Branch(first=cut.start, end=cut.stop),
                 root=self.node,
                 first_entry=entries[cut.start],
             )
