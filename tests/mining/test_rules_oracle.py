@@ -113,6 +113,20 @@ def test_the_best_few_where_some_buy_in_bulk(tiny_slices, monkeypatch, seed, mea
         assert [[row[name] for name in EXACT] for row in Result.of(outcome)] == expected
 
 
+def test_a_tie_is_not_lost_to_the_rounding_of_huge_sums(tiny_slices):
+    """Beyond 2**53, the mean of equal values can round to more than each of them."""
+    for seed in range(200):
+        draw = random.Random(seed)
+        value, shapes = (
+            draw.randint(2**52, 2**53) | 1,
+            [draw.sample(KEYS, draw.randint(2, 5)) for _ in range(5)],
+        )
+        data = dataset([dict.fromkeys(draw.choice(shapes), value) for _ in range(20)])
+        spec = {"find": "rules", "measure": "expected_utility", "min_support": 1, "threads": 1}
+        every, top_k = list(motherlode.mine(data, **spec)), draw.randint(1, 12)
+        assert list(motherlode.mine(data, top_k=top_k, **spec)) == every[:top_k]
+
+
 @pytest.mark.parametrize("measure", ["expected_utility", "confidence"])
 def test_few_antecedents_are_tried_for_the_best_rules_of_long_orders(measure):
     """Sixty items make half a million antecedents of four. One bulk order holds them all."""

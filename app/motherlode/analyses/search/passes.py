@@ -80,7 +80,8 @@ class Passes(Generic[Work, Collecting]):
 
         def must_stop() -> bool:
             control.raise_if_cancelled()
-            self.timed_out |= self._is_late(collector.count + self.set_aside)
+            if self._is_late(collector.count + self.set_aside):
+                self.timed_out = True  # No thread may write an older False over this.
             return self.timed_out or stop()
 
         def report(done: float, held: int) -> None:

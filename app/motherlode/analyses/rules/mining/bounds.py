@@ -60,6 +60,8 @@ def _sum_promises(search: RuleSearch, node: RuleNode, branch: Branch, level: flo
 @inline
 def _most_expected(search: RuleSearch, item: int, level: float) -> float:
     """A mean is at most the best row's, and at most any level plus the excess spread over the fewest."""
-    promise, fewest = search.promises[item], search.terms.min_support
-    most = min(promise.best, (level + promise.excess / fewest) * _ROUNDING)
-    return most if search.terms.has_losses else min(most, search.tallies[item].value / fewest)
+    terms, promise = search.terms, search.promises[item]
+    most = min(promise.best, (level + promise.excess / terms.min_support) * _ROUNDING)
+    if not terms.has_losses:
+        most = min(most, search.tallies[item].value / terms.min_support)
+    return most if terms.fits_floats else most * _ROUNDING

@@ -49,6 +49,7 @@ def terms_of(problem: Problem) -> RuleTerms:
         per_item=spec.per_item or MAX_COUNT,
         by_confidence=spec.measure == "confidence",
         has_losses=data.has_losses,
+        fits_floats=data.positive_units <= 2**53,
         grid_support=0 if min_customers else GRID_SUPPORT,
     )
 

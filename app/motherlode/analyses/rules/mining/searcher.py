@@ -6,10 +6,7 @@ from motherlode.analyses.rules.mining.collector import FIND, FoundRules, RuleCol
 from motherlode.analyses.rules.mining.memory import new_node, new_search
 from motherlode.analyses.rules.mining.root import Root
 from motherlode.analyses.rules.mining.search_loop import advance
-from motherlode.analyses.rules.mining.state import (
-    RuleNode,
-    RuleSearch,
-)
+from motherlode.analyses.rules.mining.state import RuleNode, RuleSearch
 from motherlode.analyses.search.nodes import NodeSearcher
 from motherlode.core.table import Lists
 

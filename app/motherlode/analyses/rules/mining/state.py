@@ -59,7 +59,7 @@ class RuleNode(Struct):
     branch_count: int
     next: int
     item_count: int
-    """0 unless the node is in a grid. It then has no rows, and `items` lists those that are frequent."""
+    """0 unless the node is in a grid. It then has no rows, and `items` lists those still of use."""
     offer_count: int
     """In a grid, how many of those, the first, may be offered."""
     holding: Bits
@@ -143,6 +143,8 @@ class RuleTerms(Struct):
     per_item: int
     by_confidence: int
     has_losses: int
+    fits_floats: int
+    """Whether every positive sum is exact as a float. Only then can a bound settle a tie."""
     grid_support: int
     """The most that a grid may have. 0 if customers are counted, which it cannot do."""
 
