@@ -95,6 +95,8 @@ class Gathered:
             UNFINISHED: sorted({*unsearched, *(g for g, a in each if a.stop_reason == "time_limit")}),
             REFUSED: sorted(refused, key=lambda entry: entry[0]),
         }
-        answers = Answers(procedure(question).columns(question), whole | dict(numbered))
+        answers = Answers(
+            procedure(question).columns(question), self._division.groups, whole | dict(numbered)
+        )
         reason: StopReason | None = "time_limit" if unsearched else None
         return Findings(answers, gravest([reason, *(a.stop_reason for _, a in each)]), stats, remaining)

@@ -44,9 +44,7 @@ def pose(dataset: Dataset, spec: Spec) -> Division:
 def conclude(dataset: Dataset, outcome: Outcome) -> Outcome:
     found, steps = outcome.ranking, outcome.spec.analysis.procedure
     assert isinstance(found, Answers)
-    assert outcome.spec.by
-    groups = partition(outcome.data, outcome.spec.by, kept_columns(dataset))
-    division, names = Division(outcome.data, outcome.spec, (), groups, _FOR_ONE), groups.names
+    division, names = Division(outcome.data, outcome.spec, (), found.groups, _FOR_ONE), found.groups.names
     refused = outcome.stats[REFUSED]
     if refused and len(refused) == len(names):
         raise SpecError(notes_on_refusals(names, refused)[0], field="by")
@@ -69,7 +67,7 @@ def conclude(dataset: Dataset, outcome: Outcome) -> Outcome:
     stats[UNFINISHED] = [names[group] for group in stats[UNFINISHED]]
     return replace(
         outcome,
-        ranking=Answers((replace(GROUP, groups=names), *own.ranking.columns), answers),
+        ranking=Answers((replace(GROUP, groups=names), *own.ranking.columns), found.groups, answers),
         stop_reason=gravest([outcome.stop_reason, *(answer.stop_reason for answer in answers.values())]),
         stats=stats | {"groups": len(names)} | ({"holdout": figures} if figures else {}),
         notes=(*outcome.notes, *notes_on_refusals(names, refused), *notes),
