@@ -262,3 +262,9 @@ def test_historys_period_suits_the_span():
     assert mine(data).history("a")["period"][0] == "2024-W01"
     assert mine(data, since="2024-12-01").history("a")["period"][0].startswith("2024-12-")
     assert mine(TIMELESS).history("1").is_empty()
+
+
+def test_a_finished_answer_does_not_keep_each_groups_transaction_numbers():
+    outcome = solve(read(sales(6)), Spec(by="month", top_k=2))
+    assert len(outcome.ranking) > 2
+    assert partition.Partition.__name__.encode() not in pickle.dumps(outcome.ranking)

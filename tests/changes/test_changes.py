@@ -159,7 +159,7 @@ def test_one_huge_order_and_an_overlap_are_pointed_out():
     [
         ({"find": "changes"}, "after", "needs before or after"),
         ({"after": {"since": "2024-07-01"}}, "after", "does not apply to find=itemsets"),
-        (HALVES | {"holdout": 0.2}, "holdout", "does not apply to find=changes"),
+        (HALVES | {"holdout": 0.2}, "holdout", "find=changes. It is for itemsets and rules"),
         (HALVES | {"before": {}}, "before", "give since, until or where"),
         (HALVES | {"before": {"level": "item"}}, "before.level", "no such field"),
         (HALVES | {"after": {"since": "soon"}}, "after.since", "give a date"),

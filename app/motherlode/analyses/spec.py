@@ -142,12 +142,13 @@ class Spec(
         for other in ANALYSES.values():
             foreign = [n for n in other.takes if n not in own.takes and getattr(self, n) != fields[n].default]
             if foreign:
+                takers = [one.name for one in ANALYSES.values() if foreign[0] in one.takes]
                 message = Message(
                     "not_for_analysis",
-                    "[{field}] does not apply to [find={find}]. It is for [find={other}].",
+                    "[{field}] does not apply to [find={find}]. It is for {takers}.",
                     field=foreign[0],
                     find=own.name,
-                    other=other.name,
+                    takers=enumerated(takers, "and"),
                     cures=[{name: fields[name].default for name in foreign}],
                 )
                 raise SpecError(message, field=foreign[0])

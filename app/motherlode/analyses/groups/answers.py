@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from motherlode.analyses.groups.partition import Partition
 from motherlode.analyses.outcome import Findings, Outcome
 from motherlode.core.arrays import Int64s, offsets_of
 from motherlode.core.control import StopReason
@@ -45,10 +44,10 @@ class Stretch:
 class Answers:
     """A `Ranking` of each group's rows in turn. If `columns` has a group, it is filled in."""
 
-    def __init__(self, columns: Columns, groups: Partition, by_group: Mapping[int, Outcome]) -> None:
-        self.columns, self.groups, self.by_group = columns, groups, dict(sorted(by_group.items()))
+    def __init__(self, columns: Columns, by_group: Mapping[int, Outcome]) -> None:
+        self.columns, self.by_group = columns, dict(sorted(by_group.items()))
         self.longest = max((answer.ranking.longest for answer in by_group.values()), default=1)
-        self._answered = list(self.by_group)
+        self._groups = list(self.by_group)
         self._offsets = offsets_of(_counts(self.by_group.values()))
 
     def __len__(self) -> int:
@@ -61,7 +60,7 @@ class Answers:
         column = group_column(self.columns)
         while start < stop:
             place = int(np.searchsorted(self._offsets, start, side="right")) - 1
-            group, first = self._answered[place], int(self._offsets[place])
+            group, first = self._groups[place], int(self._offsets[place])
             rows = self.by_group[group].ranking.slice(start - first, stop - first)
             start += len(rows)
             yield Table([column], {column.name: np.full(len(rows), group)}).beside(rows) if column else rows

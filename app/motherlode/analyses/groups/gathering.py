@@ -5,7 +5,7 @@ pieces' rows end to end, and their stats say under SEARCHED which rows are whose
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +19,14 @@ from motherlode.core.spec_parts import DEFAULT_MAX_RESULTS
 SEARCHED, UNFINISHED, REFUSED = "searched", "unfinished", "refused"
 """In the stats. The last two list the groups that ran out of time, and those that cannot be asked."""
 _PIECES_OVER_ANSWERS = 8
+
+
+class DivisionAnswers(Answers):
+    """What is to be concluded. It brings the groups along, which are slow to find again in large data."""
+
+    def __init__(self, division: Division, by_group: Mapping[int, Outcome]) -> None:
+        super().__init__(procedure(division.question).columns(division.question), by_group)
+        self.groups = division.groups
 
 
 def merge(division: Division, parts: Iterable[Findings]) -> Findings:
@@ -85,7 +93,7 @@ class Gathered:
     def findings(
         self, refused: list[Any], unsearched: list[int], remaining: tuple[bytes, ...] = ()
     ) -> Findings:
-        question, whole = self._division.question, trimmed(self._whole, self._most)
+        whole = trimmed(self._whole, self._most)
         each = [*whole.items(), *((group, one) for group, own in self._pieces.items() for one in own)]
         # Pieces are numbered after the groups. Only `merge` reads findings that have any.
         numbered = enumerate((piece for _, piece in each[len(whole) :]), len(self._division.groups.names))
@@ -95,8 +103,6 @@ class Gathered:
             UNFINISHED: sorted({*unsearched, *(g for g, a in each if a.stop_reason == "time_limit")}),
             REFUSED: sorted(refused, key=lambda entry: entry[0]),
         }
-        answers = Answers(
-            procedure(question).columns(question), self._division.groups, whole | dict(numbered)
-        )
+        answers = DivisionAnswers(self._division, whole | dict(numbered))
         reason: StopReason | None = "time_limit" if unsearched else None
         return Findings(answers, gravest([reason, *(a.stop_reason for _, a in each)]), stats, remaining)

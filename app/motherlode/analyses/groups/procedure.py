@@ -9,7 +9,7 @@ from motherlode.analyses.groups.advice import advise, cautions, in_group, notes_
 from motherlode.analyses.groups.answers import Answers, gravest, trimmed
 from motherlode.analyses.groups.division import Division, resolved_for_all
 from motherlode.analyses.groups.evidence import GroupEvidence
-from motherlode.analyses.groups.gathering import REFUSED, SEARCHED, UNFINISHED, merge
+from motherlode.analyses.groups.gathering import REFUSED, SEARCHED, UNFINISHED, DivisionAnswers, merge
 from motherlode.analyses.groups.partition import Partition, kept_columns, partition
 from motherlode.analyses.groups.spec import GROUP
 from motherlode.analyses.groups.spread import search as run
@@ -43,7 +43,7 @@ def pose(dataset: Dataset, spec: Spec) -> Division:
 
 def conclude(dataset: Dataset, outcome: Outcome) -> Outcome:
     found, steps = outcome.ranking, outcome.spec.analysis.procedure
-    assert isinstance(found, Answers)
+    assert isinstance(found, DivisionAnswers)
     division, names = Division(outcome.data, outcome.spec, (), found.groups, _FOR_ONE), found.groups.names
     refused = outcome.stats[REFUSED]
     if refused and len(refused) == len(names):
@@ -67,7 +67,7 @@ def conclude(dataset: Dataset, outcome: Outcome) -> Outcome:
     stats[UNFINISHED] = [names[group] for group in stats[UNFINISHED]]
     return replace(
         outcome,
-        ranking=Answers((replace(GROUP, groups=names), *own.ranking.columns), found.groups, answers),
+        ranking=Answers((replace(GROUP, groups=names), *own.ranking.columns), answers),
         stop_reason=gravest([outcome.stop_reason, *(answer.stop_reason for answer in answers.values())]),
         stats=stats | {"groups": len(names)} | ({"holdout": figures} if figures else {}),
         notes=(*outcome.notes, *notes_on_refusals(names, refused), *notes),
